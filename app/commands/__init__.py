@@ -1,0 +1,1 @@
+"""One module for each command: a `Command` settings class with a `run` method."""

@@ -1,0 +1,1 @@
+"""Summarizing with a model folder on ONNX Runtime."""

@@ -1,0 +1,1 @@
+"""Scores, checks against the source, and the audit report."""

@@ -1,0 +1,1 @@
+"""The article, the row and its Arrow schema."""

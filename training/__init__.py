@@ -1,0 +1,1 @@
+"""Model families, fine-tuning, vocabularies and head pruning."""

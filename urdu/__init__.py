@@ -1,0 +1,1 @@
+"""Urdu text: normalization, words, sentences, quantities and chunks."""
