@@ -1,0 +1,109 @@
+"""An article's own sentences, apart from its dateline and the page furniture that came with it."""
+
+import re
+from dataclasses import dataclass
+
+from khulasa.urdu.normalization import normalize
+from khulasa.urdu.sentences import LETTER_NAMES, POSTPOSITIONS, lines, split_line
+from khulasa.urdu.words import STOP_WORDS
+
+_DATELINE_LINES = 3  # a headline or a byline may come first
+_PLACE = r"[ء-ۓ]+(?: [ء-ۓ]+){0,3}"
+_PLACES = rf"{_PLACE}(?: ?[/،,] ?{_PLACE}){{0,5}}"
+_DATELINE = re.compile(
+    rf"(?P<place>{_PLACES})?(?P<mark> ?:| ?[—–]| -(?= ))? ?(?:\((?P<credit>[^()]{{2,120}})\))?[ :۔،—–-]*"
+)
+_CREDIT = re.compile(
+    "ڈیسک|رپورٹ|نگار|نمائند|نیوز|بیورو|آنلائن|ایجنسی|پوائنٹ|اخبار|مانیٹرنگ|خصوصی|ویب|روزنامہ|پریسریلیز|رائٹرز|روئٹرز"
+    "|اےپیپی|اےایفپی|ایناینآئی|آئیاینپی|اےایناین|پیپیآئی|یواینپی|اینایناے|^پر$|^اےپی$|^جنگ|سے$"
+)
+
+_READ = "(?:پڑھیں|پڑھیے|پڑھئے|پڑھیئے|دیکھیں|دیکھیے|جانیے|جانیں)"
+_READ_ALSO = re.compile(
+    rf"(?:(?:یہ|اسے|اس) ?(?:خبر ?)?(?:کو ?)?(?:بھی ?)?|مزید |لازمی |ضرور )(?:خبریں |تفصیلات )?{_READ} ?[:：]"
+    rf"|^(?:(?:یہ|اسے) (?:خبر )?بھی|مزید|لازمی) (?:پڑھیں|پڑھیے|پڑھئے|پڑھیئے)(?! گے| گی)|^متعلقہ خبر(?:یں)? ?(?::|$)"
+)
+# Where a page's paragraphs were run together, a link's title has no end mark. These words open the next sentence.
+_RESUMES = re.compile(
+    r" (?=(?:(?:یاد|واضح|خیال) رہے|ان[ہھ]وں نے|ان کا (?:مزید )?کہنا|دوسری جانب|تفصیلات کے مطابق|اس سے قبل) )"
+)
+_PHOTO = "(?:فائل ?فوٹوز?|فوٹوز?|تصویر|تصاویر)"
+_INLINE = re.compile(
+    rf"[(\[] ?(?:{_PHOTO} ?(?:[:/،][^()\[\]]{{0,50}}|بشکریہ[^()\[\]]{{0,50}}|فائل ?)?|نوٹ ?:[^()]{{0,200}})[)\]]"
+    r"|View this post on Instagram|(?:https?://|pic\.twitter\.com/)[!-~]+"
+)
+_CAPTION = re.compile(rf"(?:^|[—–-] ?){_PHOTO} ?(?:[:/]|بشکریہ)|(?<!\w){_PHOTO} ?:(?: ?\S+){{1,4}}$|فائل فوٹو۔?$")
+_FURNITURE = re.compile(
+    r"(?:تحریر|رپورٹ|ترجمہ|ادارت|ایڈیٹر|بشکریہ|ماخذ|مصنف|عہدہ|رپورٹر|ویب ڈیسک)(?: ?[:,،] ?\S+(?: \S+){0,5})?۔?$"
+    r"|،? ?(?:تصویر|ویڈیو) کا (?:ذریعہ|کیپشن)|مواد دستیاب نہیں|\w+ پوسٹ (?:کا اختتام|نظرانداز)|اس تحریر میں ایسا مواد"
+    r"|کسی بھی چیز کے لوڈ ہونے|آپ اسے تسلیم کرنے سے پہلے|بی بی سی\.? (?:اردو کے فیچر|بیرونی)|©|اشتہار$"
+)
+_CALL_TO_ACTION = re.compile(r"کلک (?:کریں|کیجیے|کیجئے)|سبسکرائب کریں|جملہ حقوق")
+_URDU_LETTER = re.compile("[ء-ۓ]")
+
+
+@dataclass(frozen=True, slots=True)
+class Story:
+    """A normalized article. The dateline is the place with its credit, as in `لاہور (ویب ڈیسک)`."""
+
+    dateline: str | None
+    sentences: tuple[str, ...]
+
+    @property
+    def body(self) -> str:
+        return " ".join(self.sentences)
+
+
+def clean(text: str) -> Story:
+    """Split an article into its dateline and sentences. If it is nothing but furniture, all of it is kept."""
+    all_lines = list(lines(normalize(text)))
+    dateline, kept, skip = None, list[str](), False
+    for number, line in enumerate(all_lines):
+        if dateline is None and number < _DATELINE_LINES and not _FURNITURE.match(line):
+            dateline, line = _split_dateline(line)
+        if skip and not line.endswith(("۔", ".")):  # the title under a "read also" heading
+            skip = False
+            continue
+        skip = len(line) < 30 and bool(_READ_ALSO.fullmatch(line.rstrip(" :")))
+        line, removed = _INLINE.subn("", line)
+        kept.extend(filter(None, map(_own_text, split_line(normalize(line) if removed else line))))
+    if not kept:
+        return Story(None, tuple(sentence for line in all_lines for sentence in split_line(line)))
+    return Story(dateline, tuple(kept))
+
+
+def _split_dateline(line: str) -> tuple[str | None, str]:
+    match = _DATELINE.match(line)
+    assert match  # every part of the pattern is optional
+    place, mark, credit = match["place"] or "", match["mark"], match["credit"]
+    place_words = re.findall(r"\w+", place)
+    if not (STOP_WORDS - {"دی", "لی"}).isdisjoint(place_words) or _READ_ALSO.match(line):
+        return None, line
+    rest = line[match.end() :]
+    if credit and rest.partition(" ")[0] not in POSTPOSITIONS and _is_credit(credit, place_words):
+        return f"{place} ({credit.strip()})".strip(), rest
+    if place and mark:
+        return place, line[match.end("mark") :].lstrip(" :۔-")
+    return None, line
+
+
+def _is_credit(bracketed: str, place_words: list[str]) -> bool:
+    """A desk, a reporter or an agency, and not the short form of the name before it."""
+    return bool(_CREDIT.search(bracketed.replace(" ", ""))) and not (
+        len(place_words) > 2
+        and LETTER_NAMES.issuperset(bracketed.split())
+        and len(bracketed.split()) == len(place_words)
+    )
+
+
+def _own_text(sentence: str) -> str:
+    """What is left of a sentence once links, captions and credits are taken out."""
+    if ("پڑھ" in sentence or ":" in sentence or "متعلقہ" in sentence) and (link := _READ_ALSO.search(sentence)):
+        before = sentence[: link.start()].strip()
+        resumed = _RESUMES.search(sentence, link.end() + 10)
+        return before if " " in before else _own_text(sentence[resumed.end() :]) if resumed else ""
+    if ("فوٹو" in sentence or "تص" in sentence) and len(sentence) < 200 and _CAPTION.search(sentence):
+        return ""
+    if _FURNITURE.match(sentence) or (len(sentence) < 120 and _CALL_TO_ACTION.search(sentence)):
+        return ""
+    return sentence if _URDU_LETTER.search(sentence) else ""

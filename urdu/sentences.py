@@ -1,0 +1,75 @@
+"""Sentence boundaries, from punctuation and line breaks."""
+
+import re
+from collections.abc import Iterator
+
+# The English letters as Urdu spells them, of which acronyms and initials are made.
+LETTER_NAMES = frozenset(
+    "اے بی سی ڈی ای ایف جی ایچ آئی جے کے ایل ایم این او پی کیو آر ایس ٹی یو وی ڈبلیو ایکس وائی زیڈ".split()  # noqa: SIM905
+)
+# No sentence starts with one of these, and none ends with one of the second set.
+POSTPOSITIONS = frozenset({"نے", "کا", "کی", "کے", "کو", "سے"})
+_CONTINUING = POSTPOSITIONS - {"کی"} | {"اور", "کہ", "میں", "پر"}
+_TITLES = frozenset({"mr", "mrs", "ms", "dr", "prof", "st", "vs", "no", "rs", "jr"})
+
+_STOP = re.compile(r"""[۔؟!?.][۔؟!?.]*(?:[‘’"'”“»)\]]+(?= |$)| [‘’"'”“]+$)?""")
+_LAST_WORD = re.compile(r"([۔.] ?)?(\w*)$")
+_NEXT_WORD = re.compile(r"( ?)(\w*)([۔.]?)")
+_ANY_WORD = re.compile(r"\w")
+
+
+def sentences(text: str) -> list[str]:
+    """The sentences of `text`, each with its own punctuation. None is empty, and no word is lost."""
+    return [sentence for line in lines(text) for sentence in split_line(line)]
+
+
+def lines(text: str) -> Iterator[str]:
+    """The lines of `text`, with those joined that were plainly wrapped in mid-sentence."""
+    parts: list[str] = []
+    for line in filter(None, map(str.strip, text.splitlines())):
+        if parts and not _is_wrapped(parts[-1], line):
+            yield " ".join(parts)
+            parts = []
+        parts.append(line)
+    if parts:
+        yield " ".join(parts)
+
+
+def split_line(line: str) -> list[str]:
+    """The sentences of one line."""
+    found, start = [], 0
+    for stop in _STOP.finditer(line):
+        if _ends_sentence(line, stop):
+            found.append(line[start : stop.end()].strip())
+            start = stop.end()
+    found.append(line[start:].strip())
+    return [sentence for sentence in found if _ANY_WORD.search(sentence)]
+
+
+def _is_wrapped(line: str, following: str) -> bool:
+    if line[-1] in "۔؟!?.:":
+        return False
+    return line[-1] == "،" or line.rpartition(" ")[2] in _CONTINUING or following.partition(" ")[0] in POSTPOSITIONS
+
+
+def _ends_sentence(line: str, stop: re.Match[str]) -> bool:
+    start, end = stop.span()
+    if line[max(start - 3, 0) : start] in (" ہے", "ہیں", "تھا", "تھی", "تھے") and stop[0] == "۔":
+        return True  # most sentences, settled with no further search
+    before, after = _LAST_WORD.search(line[max(start - 10, 0) : start]), _NEXT_WORD.match(line, end)
+    assert before and after  # both patterns match the empty string
+    dot_before, last = before.groups()
+    space, following, dot_after = after.groups()
+    if stop[0] not in ("۔", "."):  # a question or a cry inside a sentence, as in a film's title
+        return following not in POSTPOSITIONS
+    if last.isdigit():  # 2.5, or the number of an item in a list
+        return not ((following[:1].isdigit() and not space) or start == len(last))
+    if last.isascii() and last and stop[0] == ".":  # bbc.com, U.S., Dr.
+        return not ((following.isascii() and following and not space) or len(last) == 1 or last.lower() in _TITLES)
+    if last not in LETTER_NAMES:
+        return True
+    if following in LETTER_NAMES and last != "آئی":  # آئی is also the verb "came"
+        return False
+    if following in LETTER_NAMES:
+        return not (dot_before or dot_after)
+    return not (dot_before or following in POSTPOSITIONS)
