@@ -1,0 +1,173 @@
+"""A Ray cluster for one command: a private one on this machine, or the one that the user named."""
+
+import logging
+import os
+import secrets
+import signal
+import sys
+import tempfile
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+import psutil
+
+from khulasa.records.errors import KhulasaError
+
+_EXIT_GRACE_S = 3
+
+
+@contextmanager
+def ray_cluster(
+    address: str | None = None, *, cpus: int | None = None, gpus: int | None = None, metrics_port: int | None = None
+) -> Iterator[None]:
+    """Run the block on Ray. SIGTERM inside it raises SystemExit, so that clean-up runs.
+
+    With no address the cluster is private: it asks for a token, talks only to loopback, and ends with the block.
+    `cpus` and `gpus` default to what this process was granted. Its logs are deleted unless RAY_TMPDIR names a folder.
+    A process that is already on Ray stays on that cluster.
+    """
+    if "ray" in sys.modules and sys.modules["ray"].is_initialized():
+        yield
+        return
+    with ExitStack() as stack:
+        stack.enter_context(_joined(address) if address else _private(cpus, gpus, metrics_port))
+        if threading.current_thread() is threading.main_thread():
+            # Ray's own handler kills the cluster before the block can finish its work.
+            signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+            stack.callback(signal.signal, signal.SIGTERM, signal.SIG_DFL)
+        yield
+
+
+@contextmanager
+def private_environment() -> Iterator[Path]:
+    """Set the variables of a private cluster, and yield the folder that must be HOME while its processes start."""
+    # Ray's sockets lie under this folder, and the default one on macOS is too long for a socket's path.
+    with tempfile.TemporaryDirectory(
+        prefix="khulasa-", dir="/tmp" if os.name == "posix" else None, ignore_cleanup_errors=True
+    ) as name:
+        folder = Path(name)
+        # Without this file in HOME, Ray asks the cloud metadata addresses where it runs, even with usage stats off.
+        (folder / "ray_bootstrap_config.yaml").write_text("{}")
+        token = folder / "token"
+        token.touch(mode=0o600)
+        token.write_text(secrets.token_hex(32))
+        variables = {
+            "RAY_AUTH_MODE": "token",
+            "RAY_AUTH_TOKEN": None,
+            "RAY_AUTH_TOKEN_PATH": str(token),
+            "RAY_USAGE_STATS_ENABLED": "0",
+            "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # on every system, this means "listen on loopback"
+            "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # else `uv run` makes each worker install the project again
+            "RAY_DISABLE_DOCKER_CPU_WARNING": "1",
+            "RAY_TMPDIR": os.environ.get("RAY_TMPDIR", name),
+        }
+        try:
+            with _environment(variables):
+                _reread_environment()
+                yield folder
+        finally:
+            _reread_environment()
+
+
+@contextmanager
+def _private(cpus: int | None, gpus: int | None, metrics_port: int | None) -> Iterator[None]:
+    with private_environment() as folder:
+        import ray
+
+        home, process = str(Path.home()), psutil.Process()
+        earlier = set(process.children())
+        try:
+            with _environment({"HOME": str(folder), "USERPROFILE": str(folder)}):
+                ray.init(
+                    address="local",
+                    num_cpus=cpus or _granted_cpus(),
+                    num_gpus=gpus,
+                    include_dashboard=False,
+                    logging_level=logging.WARNING,
+                    runtime_env={"env_vars": {"HOME": home, "USERPROFILE": home}},
+                    _metrics_export_port=metrics_port,
+                )
+        except BaseException:
+            _shut_down(set(process.children()) - earlier)
+            raise
+        daemons = set(process.children()) - earlier
+        try:
+            yield
+        finally:
+            _shut_down(daemons)
+
+
+@contextmanager
+def _joined(address: str) -> Iterator[None]:
+    with _environment({"RAY_USAGE_STATS_ENABLED": "0"}):
+        import ray
+
+        try:
+            ray.init(address=address, logging_level=logging.WARNING)
+        except (ConnectionError, ValueError, ray.exceptions.AuthenticationError) as error:
+            raise KhulasaError(
+                f"cannot join the Ray cluster at {address}: {str(error).splitlines()[0]} "
+                "Check the address, and RAY_AUTH_MODE and RAY_AUTH_TOKEN if the cluster asks for a token."
+            ) from error
+        try:
+            yield
+        finally:
+            ray.shutdown()
+
+
+def _shut_down(daemons: set[psutil.Process]) -> None:
+    """Stop Ray, then end the workers and agents that would outlive it for a while."""
+    import ray
+
+    processes = set(daemons)
+    for daemon in daemons:
+        with suppress(psutil.NoSuchProcess):
+            processes.update(daemon.children(recursive=True))
+    try:
+        ray.shutdown()
+    finally:
+        for process in processes:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+        psutil.wait_procs(processes, timeout=_EXIT_GRACE_S)
+
+
+def _reread_environment() -> None:
+    """Ray reads these settings when it is imported, which the caller may have done already."""
+    from ray import _raylet
+    from ray._private import ray_constants
+
+    ray_constants.ENABLE_RAY_CLUSTER = ray_constants.env_bool(
+        ray_constants.ENABLE_RAY_CLUSTERS_ENV_VAR, sys.platform == "linux"
+    )
+    ray_constants.RAY_ENABLE_UV_RUN_RUNTIME_ENV = ray_constants.env_bool("RAY_ENABLE_UV_RUN_RUNTIME_ENV", True)
+    _raylet.Config.initialize("")
+    _raylet.AuthenticationTokenLoader.instance().reset_cache()
+
+
+def _granted_cpus() -> int:
+    from ray._private.utils import get_num_cpus
+
+    quota = max(1, int(get_num_cpus()))  # knows the container's limit, but not the affinity mask
+    return min(quota, len(os.sched_getaffinity(0))) if sys.platform == "linux" else quota
+
+
+@contextmanager
+def _environment(variables: Mapping[str, str | None]) -> Iterator[None]:
+    """Set the variables for the block. None unsets one."""
+
+    def apply(values: Mapping[str, str | None]) -> None:
+        for name, value in values.items():
+            if value is None:
+                os.environ.pop(name, None)
+            else:
+                os.environ[name] = value
+
+    before = {name: os.environ.get(name) for name in variables}
+    apply(variables)
+    try:
+        yield
+    finally:
+        apply(before)
