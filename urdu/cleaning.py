@@ -9,12 +9,12 @@ from khulasa.urdu.words import STOP_WORDS
 
 _DATELINE_LINES = 3  # a headline or a byline may come first
 _PLACE = r"[ء-ۓ]+(?: [ء-ۓ]+){0,3}"
-_PLACES = rf"{_PLACE}(?: ?[/،,] ?{_PLACE}){{0,5}}"
+_PLACES = rf"{_PLACE}(?: ?[/،,+] ?{_PLACE}){{0,5}}"
 _DATELINE = re.compile(
-    rf"(?P<place>{_PLACES})?(?P<mark> ?:| ?[—–]| -(?= ))? ?(?:\((?P<credit>[^()]{{2,120}})\))?[ :۔،—–-]*"
+    rf"(?:.?[#*]|[A-Za-z] |[#*٭] ?)?(?P<place>{_PLACES})?(?P<mark> ?:| ?[—–]| -(?= ))? ?(?:\((?P<credit>[^()]{{2,120}})\))?[ :۔،—–-]*"
 )
 _CREDIT = re.compile(
-    "ڈیسک|رپورٹ|نگار|نمائند|نیوز|بیورو|آنلائن|ایجنسی|پوائنٹ|اخبار|مانیٹرنگ|خصوصی|ویب|روزنامہ|پریسریلیز|رائٹرز|روئٹرز"
+    "ڈیسک|رپور?ٹ|نگار|نمائند|نیوز|بیورو|آنلائن|ایجنسی|پوائنٹ|اخبار|مانیٹرنگ|خصوصی|ویب|روزنامہ|پریسریلیز|رائٹرز|روئٹرز"
     "|اےپیپی|اےایفپی|ایناینآئی|آئیاینپی|اےایناین|پیپیآئی|یواینپی|اینایناے|^پر$|^اےپی$|^جنگ|سے$"
 )
 
@@ -77,7 +77,7 @@ def _split_dateline(line: str) -> tuple[str | None, str]:
     assert match  # every part of the pattern is optional
     place, mark, credit = match["place"] or "", match["mark"], match["credit"]
     place_words = re.findall(r"\w+", place)
-    if not (STOP_WORDS - {"دی", "لی"}).isdisjoint(place_words) or _READ_ALSO.match(line):
+    if not (STOP_WORDS - {"دی", "لی"}).isdisjoint(place_words) or _READ_ALSO.match(line) or place in ("تحریر", "رپورٹ"):
         return None, line
     rest = line[match.end() :]
     if credit and rest.partition(" ")[0] not in POSTPOSITIONS and _is_credit(credit, place_words):
