@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from khulasa.urdu.names import is_person, is_place
 from khulasa.urdu.normalization import normalize
 from khulasa.urdu.sentences import LETTER_NAMES, POSTPOSITIONS, lines, split_line
 from khulasa.urdu.words import STOP_WORDS
@@ -82,18 +83,18 @@ def _split_dateline(line: str) -> tuple[str | None, str]:
     rest = line[match.end() :]
     if credit and rest.partition(" ")[0] not in POSTPOSITIONS and _is_credit(credit, place_words):
         return f"{place} ({credit.strip()})".strip(), rest
-    if place and mark:
+    if place and mark and not is_person(place_words):  # a name before a colon is the speaker's
         return place, line[match.end("mark") :].lstrip(" :۔-")
     return None, line
 
 
 def _is_credit(bracketed: str, place_words: list[str]) -> bool:
-    """A desk, a reporter or an agency, and not the short form of the name before it."""
-    return bool(_CREDIT.search(bracketed.replace(" ", ""))) and not (
-        len(place_words) > 2
-        and LETTER_NAMES.issuperset(bracketed.split())
-        and len(bracketed.split()) == len(place_words)
-    )
+    """A desk, an agency or a reporter's name, and not another name for the words before it."""
+    parts = bracketed.split()
+    is_acronym = LETTER_NAMES.issuperset(parts)
+    if _CREDIT.search("".join(parts)):
+        return not (is_acronym and len(place_words) == len(parts) > 2)
+    return not is_acronym and 1 < len(parts) < 7 and is_place(place_words) and any(is_person([p]) for p in parts)
 
 
 def _own_text(sentence: str) -> str:

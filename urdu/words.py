@@ -18,17 +18,23 @@ STOP_WORDS = frozenset(
     """.split()  # noqa: SIM905
 )
 
+CLAUSE_MARKS = frozenset("،,؛;:۔.؟?!")
+# A word that ends in one of these looks finished with no space after it, so typists often leave the space out.
+NON_JOINING = frozenset("اآدڈذرڑزژوؤےںء")
+
 # Marks that spell nothing different, and the letters that a hamza only decorates.
 _FOLDS = {"ۂ": "ہ", "ۓ": "ئے", "أ": "ا", "إ": "ا", "ـ": ""}
 _MARKS = "\u0300-\u036f\u0610-\u061a\u064b-\u065f\u0670\u06d6-\u06ed"
 _FOLDED = re.compile(f"[{_MARKS}{''.join(_FOLDS)}]")
-_NUMBER = r"\d{1,3}(?:(?:,\d\d)*,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?"
+_SEPARATOR = re.compile(r"[،,۔]\d")
+_THOUSANDS = re.compile(r"(?<!\d)\d{1,3}(?:[،,]\d\d){0,8}(?:[،,]\d{3})+(?!\d)")
+_DECIMAL_POINT = re.compile(r"(?<=\d)۔(?=\d)")  # the Urdu keyboard's full stop
 _LETTER = rf"[^\W\d_{HONORIFIC_SIGNS}]"
 # Urdu letters first, as a plain range: it is the common case, and it parts them from Latin ones glued on.
-_WORD = re.compile(rf"[ء-يٱ-ۓ]+|[a-z\u00df-\u00f6\u00f8-\u024f]+|{_NUMBER}|{_LETTER}+")
-_THOUSANDS = re.compile(r"\d[،,]\d")
+_WORD = re.compile(rf"[ء-يٱ-ۓ]+|[a-z\u00df-\u00f6\u00f8-\u024f]+|\d+(?:\.\d+)?|{_LETTER}+")
+_TOKEN = re.compile(rf"{_WORD.pattern}|[{''.join(CLAUSE_MARKS)}]")
 _RAW_WORD = re.compile(
-    rf"\d+(?:[.,،٫٬]\d+)*|(?:{_LETTER}|[{_MARKS}\u00ad\u061c\u200d-\u200f\u202a-\u202e\u2060-\u2069\ufeff])+"
+    rf"\d+(?:[.,،۔٫٬]\d+)*|(?:{_LETTER}|[{_MARKS}\u00ad\u061c\u200d-\u200f\u202a-\u202e\u2060-\u2069\ufeff])+"
 )
 
 
@@ -39,10 +45,20 @@ def words(text: str) -> list[str]:
 
 def split_words(normalized: str) -> list[str]:
     """`words`, for text that is already normalized."""
+    return _WORD.findall(_fold(normalized))
+
+
+def split_tokens(normalized: str) -> list[str]:
+    """`split_words`, with the marks that end a clause, and with فیصد for `%`."""
+    return _TOKEN.findall(_fold(normalized).replace("%", " فیصد ").replace(" فی صد ", " فیصد "))
+
+
+def _fold(normalized: str) -> str:
     text = _FOLDED.sub(lambda match: _FOLDS.get(match[0], ""), normalized).lower()
-    if not _THOUSANDS.search(text):
-        return _WORD.findall(text)
-    return [word.replace(",", "") for word in _WORD.findall(text.replace("،", ","))]
+    if _SEPARATOR.search(text):
+        text = _THOUSANDS.sub(lambda match: re.sub("[،,]", "", match[0]), text)
+        text = _DECIMAL_POINT.sub(".", text)
+    return text
 
 
 def located_words(text: str) -> Iterator[tuple[str, int, int]]:

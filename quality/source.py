@@ -1,0 +1,119 @@
+"""An article, indexed for the checks of its summaries. Each index is built when a check first needs it."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import accumulate, chain, pairwise
+
+from khulasa.quality.mentions import Mention, mentions
+from khulasa.urdu.cleaning import Story
+from khulasa.urdu.honorifics import has_honorific, honoured_words
+from khulasa.urdu.names import common_words, is_listed
+from khulasa.urdu.sentences import sentences
+from khulasa.urdu.words import NON_JOINING, STOP_WORDS, split_words
+
+
+class Source:
+    """The sentences of a story, and its dateline, which also counts as evidence."""
+
+    def __init__(self, story: Story) -> None:
+        self.story = story
+        self._texts = (*story.sentences, story.dateline) if story.dateline else story.sentences
+
+    @cached_property
+    def sentence_words(self) -> list[list[str]]:
+        return [split_words(sentence) for sentence in self._texts]
+
+    @cached_property
+    def words(self) -> list[str]:
+        return list(chain.from_iterable(self.sentence_words))
+
+    @cached_property
+    def vocabulary(self) -> frozenset[str]:
+        return frozenset(self.words)
+
+    @cached_property
+    def bigrams(self) -> frozenset[tuple[str, str]]:
+        return frozenset(pairwise(self.words))
+
+    @cached_property
+    def mentions(self) -> list[Mention]:
+        return [mention for sentence in self._texts for mention in mentions(sentence)]
+
+    @cached_property
+    def body(self) -> str:
+        return self.story.body
+
+    @cached_property
+    def honoured(self) -> dict[tuple[str | None, str], bool]:
+        """For a word after a given word, or after any (None): whether an honorific always follows it."""
+        always: dict[tuple[str | None, str], bool] = {}
+        if has_honorific(self.body):
+            for sentence in self.story.sentences:
+                for (before, _), (word, honoured) in pairwise([("", False), *honoured_words(sentence)]):
+                    for key in ((before, word), (None, word)):
+                        always[key] = honoured and always.get(key, True)
+        return always
+
+    def is_extract(self, normalized: str) -> bool:
+        """Whether a text is nothing but whole sentences of the article."""
+        rest = normalized.replace("\n", " ")
+        if rest and all(sentence in self._sentences for sentence in sentences(rest)):
+            return True
+        # A sentence that had only a line break to end it runs into the next one.
+        while rest and (starts := [s for s in self._by_opening.get(rest.partition(" ")[0], ()) if _opens(rest, s)]):
+            rest = rest[max(map(len, starts)) + 1 :]
+        return bool(normalized) and not rest
+
+    def has(self, squashed: str) -> bool:
+        """Whether the article has these letters as whole words, however either text spaces them."""
+        if squashed in self.vocabulary:
+            return True
+        start = self._squashed.find(squashed)
+        while start >= 0:
+            if self._is_edge(start, before=True) and self._is_edge(start + len(squashed), before=False):
+                return True
+            start = self._squashed.find(squashed, start + 1)
+        return False
+
+    def closest_sentences(self, words: Sequence[str], count: int) -> list[list[str]]:
+        """The sentences that share most of these words, apart from stop words, with the closest first."""
+        content = set(words) - STOP_WORDS
+        shared = [(len(content.intersection(sentence)), sentence) for sentence in self.sentence_words]
+        return [sentence for overlap, sentence in sorted(shared, key=lambda pair: -pair[0])[:count] if overlap]
+
+    def _is_edge(self, offset: int, *, before: bool) -> bool:
+        """A word starts here, or a space was left out here, inside a token that is itself no word."""
+        index = bisect_right(self._offsets, offset) - 1
+        cut = offset - self._offsets[index]
+        if cut == 0:
+            return True
+        token = self.words[index]
+        other = token[:cut] if before else token[cut:]
+        if token[cut - 1] not in NON_JOINING or is_listed(token) or len(other) < 2:
+            return False
+        return other in STOP_WORDS or (token not in common_words() and other in common_words())
+
+    @cached_property
+    def _squashed(self) -> str:
+        return "".join(self.words)
+
+    @cached_property
+    def _offsets(self) -> list[int]:
+        return list(accumulate(map(len, self.words), initial=0))
+
+    @cached_property
+    def _sentences(self) -> frozenset[str]:
+        return frozenset(self.story.sentences)
+
+    @cached_property
+    def _by_opening(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for sentence in self._sentences:
+            found[sentence.partition(" ")[0]].append(sentence)
+        return found
+
+
+def _opens(text: str, sentence: str) -> bool:
+    return text.startswith(sentence) and text[len(sentence) : len(sentence) + 1] in ("", " ")

@@ -1,0 +1,106 @@
+"""Names in a script with no capitals: listed names, acronyms, words in other letters, and rare words."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from khulasa.urdu.sentences import LETTER_NAMES
+from khulasa.urdu.words import split_words
+
+_LEXICON = Path(__file__).with_name("lexicon")
+_LONGEST_NAME = 4  # words
+
+
+@dataclass(frozen=True, slots=True)
+class Name:
+    """The words from `first` up to `stop`. Each of `forms` is a way to write the same name, with no spaces."""
+
+    first: int
+    stop: int
+    forms: tuple[str, ...]
+    listed: bool = False
+
+
+def names(words: Sequence[str]) -> Iterator[Name]:
+    """Every name among folded words. A listed name hides the names inside it."""
+    listed, common, position = _listed(), common_words(), 0
+    while position < len(words):
+        word, letters = words[position], _acronym_end(words, position)
+        for stop in range(min(max(position + _LONGEST_NAME, letters), len(words)), max(position, letters - 1), -1):
+            if forms := listed.get("".join(words[position:stop])):
+                if stop - position == 1 or _is_spaced_name(words[position:stop]):
+                    yield Name(position, stop, forms, listed=True)
+                    break
+        else:
+            stop = max(letters, position + 1)
+            if stop - position > 1 or (word not in common and not word[0].isdigit()):
+                yield Name(position, stop, ("".join(words[position:stop]),))
+        position = stop
+
+
+def is_listed(word: str) -> bool:
+    return word in _listed()
+
+
+def is_place(words: Sequence[str]) -> bool:
+    return "".join(words) in _squashed("places")
+
+
+def is_person(words: Sequence[str]) -> bool:
+    people = _squashed("people")
+    return not is_place(words) and ("".join(words) in people or people.issuperset(words))
+
+
+@cache
+def common_words() -> frozenset[str]:
+    return frozenset(" ".join(_lines("common")).split())
+
+
+@cache
+def entries(kind: str) -> list[list[tuple[str, ...]]]:
+    """The entries of people, places or parties: for each, its forms, as folded words."""
+    listed = ",".join(_lines(kind)).split(",")
+    return [[tuple(split_words(form)) for form in entry.split("/")] for entry in listed]
+
+
+def _acronym_end(words: Sequence[str], start: int) -> int:
+    """Where a run of spelled letters ends, or `start` if there is none. At either end, کے is the postposition."""
+    stop = start
+    while stop < len(words) and words[stop] in LETTER_NAMES:
+        stop += 1
+    if stop - start < 2 or words[start] == "کے":
+        return start
+    if "کے" in words[start:stop]:
+        stop = start + list(words[start:stop]).index("کے")
+    return stop if stop - start > 1 else start
+
+
+def _is_spaced_name(words: Sequence[str]) -> bool:
+    """Two words that happen to spell a short name, as کر and کے might, are not that name."""
+    return tuple(words) in _spellings() or len("".join(words)) > 6
+
+
+@cache
+def _spellings() -> frozenset[tuple[str, ...]]:
+    return frozenset(form for kind in ("people", "places", "parties") for entry in entries(kind) for form in entry)
+
+
+@cache
+def _listed() -> dict[str, tuple[str, ...]]:
+    forms: dict[str, tuple[str, ...]] = {}
+    for kind in ("people", "places", "parties"):
+        for entry in entries(kind):
+            squashed = tuple(map("".join, entry))
+            for form in squashed:  # a form in two entries has the later, narrower one
+                forms[form] = (form, *(other for other in squashed if other != form))
+    return forms
+
+
+@cache
+def _squashed(kind: str) -> frozenset[str]:
+    return frozenset("".join(form) for entry in entries(kind) for form in entry)
+
+
+def _lines(kind: str) -> list[str]:
+    return [line for line in (_LEXICON / f"{kind}.txt").read_text("utf-8").splitlines() if not line.startswith("#")]
