@@ -19,7 +19,6 @@ class Producer:
         self._address = settings.kafka
         self._client = connect(KafkaProducer, settings, max_block_ms=15_000, linger_ms=2, batch_size=128 << 10)
         self._unflushed_bytes = 0
-        self._pending: dict[int, object] = {}
         self._failure: KhulasaError | None = None
 
     def send(self, topic: str, key: bytes | None, value: bytes | None) -> None:
@@ -29,9 +28,7 @@ class Producer:
             future = self._client.send(topic, key=key, value=value)
         except (KafkaError, ValueError) as error:
             raise self._explain(topic, key, error) from None
-        self._pending[id(future)] = future
         future.add_errback(self._fail, topic, key)
-        future.add_both(lambda _: self._pending.pop(id(future)))
         self._unflushed_bytes += len(value or b"") + 1024  # the client's own buffer has no limit
         if self._unflushed_bytes > _MAX_UNFLUSHED_BYTES:
             self.flush()

@@ -1,0 +1,44 @@
+"""What the test servers share: free ports on loopback, waiting for one, and what to do when a program is missing."""
+
+import os
+import socket
+import time
+from contextlib import ExitStack
+
+
+class Unavailable(Exception):
+    """A server's program is not installed."""
+
+
+def skip_or_fail(error):
+    """CI must never pass by skipping."""
+    import pytest
+
+    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(str(error))
+
+
+def free_ports(count):
+    with ExitStack() as stack:
+        return [stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)]
+
+
+def wait_until(condition, timeout_s=90, what=None):
+    """Return the first true value of `condition()`."""
+    deadline = time.monotonic() + timeout_s
+    while not (value := condition()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"waited {timeout_s} s for {what or condition}")
+        time.sleep(0.05)
+    return value
+
+
+def wait_for_log(process, log, text, count=1):
+    """Wait until a server has logged `text` that many times. If it exits first, raise with the end of its log."""
+
+    def is_logged():
+        logged = log.read_text(errors="replace")
+        if process.poll() is not None:
+            raise RuntimeError(f"{process.args[0]} exited with {process.returncode}:\n{logged[-3000:]}")
+        return logged.count(text) >= count
+
+    wait_until(is_logged, 240, f"{text!r} in {log}")
