@@ -42,7 +42,10 @@ def read_records(paths: Iterable[str | Path], settings: ReaderSettings | None = 
 def read_entries(paths: Iterable[str | Path], settings: ReaderSettings | None = None) -> Iterator[Entry]:
     """As `read_records`, for callers that need other columns too."""
     settings = settings or ReaderSettings()
-    for path in list_files(paths):
+    files = list_files(paths)
+    for path in filter(Path.is_file, files[1:]):  # a last file with no text column must not fail after hours of work
+        next(read_items(path, settings), None)
+    for path in files:
         for item in read_items(path, settings):
             yield Entry(item, {}) if isinstance(item, Unreadable) else Entry(parse_fields(item, settings), item)
 

@@ -43,7 +43,7 @@ def parse_message(value: bytes | None, key: bytes | None = None) -> Record:
             return Article(story_id, "", publication_status="canceled")
         return unreadable("the message has neither a key nor a value", b"")
     if len(value) > MAX_MESSAGE_BYTES:
-        return unreadable(f"the message has {len(value)} bytes; the limit is {MAX_MESSAGE_BYTES}", value, story_id)
+        return unreadable(f"the message is too long ({len(value)} bytes); the limit is 4 MiB", value, story_id)
     try:
         fields = load_object(value.decode("utf-8-sig"))
     except UnicodeDecodeError as error:
@@ -211,7 +211,7 @@ def _embargo(value: object, settings: ReaderSettings) -> datetime | None:
     try:
         return None if value is None or value is False else read_time(value, settings)
     except KhulasaError as error:
-        raise KhulasaError(f"the embargo cannot be read: {error}") from None
+        raise KhulasaError(f"the embargo cannot be read ({error})") from None
 
 
 def _is_blank(value: object) -> bool:

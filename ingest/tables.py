@@ -11,6 +11,7 @@ from khulasa.ingest.parsing import MAX_MESSAGE_BYTES, unreadable
 from khulasa.ingest.settings import ReaderSettings
 from khulasa.records.article import Unreadable
 from khulasa.records.errors import KhulasaError
+from khulasa.records.spreadsheets import unescaped
 
 Item = dict[str, Any] | Unreadable
 Cells = Sequence[Any]
@@ -23,7 +24,10 @@ def read_delimited(lines: Iterable[str], name: str, settings: ReaderSettings) ->
     lines = iter(lines)
     head = list(islice(lines, HEAD_ROWS))
     delimiter, header = delimited_header(head, settings)
-    return _read_table(_split(chain(head, lines), delimiter, len(header)), name, settings)
+    for item in _read_table(_split(chain(head, lines), delimiter, len(header)), name, settings):
+        if isinstance(item, dict) and "khulasa_version" in item:
+            item = {column: unescaped(cell) for column, cell in item.items()}
+        yield item
 
 
 def delimited_header(head: Sequence[str], settings: ReaderSettings) -> tuple[str, tuple[str, ...]]:

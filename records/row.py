@@ -8,6 +8,8 @@ from khulasa.records.article import PublicationStatus, Style
 
 Status = Literal["ok", "rejected", "retracted"]
 Method = Literal["model", "extract"]
+# A `reason` keeps in brackets what is particular to its record. Without that part, reasons can be counted.
+PARTICULARS = r" \(.*\)"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -1,0 +1,30 @@
+"""Replacing a file in one step, so that a failure leaves the old one whole."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from khulasa.records.errors import KhulasaError
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a hidden file beside `path`, which takes its place if the block ends well."""
+    target = path.resolve()  # a link keeps pointing at the output
+    if target.exists() and not target.is_file():
+        raise KhulasaError(f"{path} is not a regular file; name a file to write")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    draft = target.with_name(f".khulasa-{secrets.token_hex(6)}.tmp")
+    try:
+        draft.touch(exist_ok=False)
+        if target.exists():
+            shutil.copymode(target, draft)
+        yield draft
+        with draft.open("ab") as file:
+            os.fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
