@@ -2,16 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from itertools import pairwise
 
-from khulasa.quality.alignment import is_loop, misalignments
-from khulasa.quality.guard import faults
+from khulasa.quality.alignment import is_loop, is_splice
+from khulasa.quality.guard import Fault, faults
+from khulasa.quality.polarity import changes_negation, drops_attribution
 from khulasa.quality.source import Source
+from khulasa.urdu.names import is_listed
 from khulasa.urdu.normalization import normalize
 from khulasa.urdu.sentences import sentences
 from khulasa.urdu.words import STOP_WORDS, split_words
 
-_MIN_SHARED_CONTENT = 0.4
+_MIN_SHARED_CONTENT = 0.25
+_ALIGNED_SENTENCES = 5
+_SENTENCE_CHECKS = {"splice": is_splice, "negation": changes_negation, "attribution": drops_attribution}
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,10 +37,11 @@ def assess(source: Source, summary: str) -> Assessment:
     is_extract = source.is_extract(text)
     flags = []
     if not is_extract:
-        flags = [fault.flag for fault in faults(source, text)]
+        flags = [fault.flag for fault in faults(source, text) if not _is_misspelling(source, fault)]
         for part, sentence in zip(parts, sentence_words, strict=True):
             if sentence and not source.is_extract(part):
-                flags.extend(misalignments(source, sentence))
+                closest = source.closest_sentences(sentence, _ALIGNED_SENTENCES)
+                flags.extend(flag for flag, check in _SENTENCE_CHECKS.items() if check(sentence, closest))
         if _is_off_topic(source, words):
             flags.append("wrong_article")
     if is_loop(source, words):
@@ -49,6 +55,14 @@ def assess(source: Source, summary: str) -> Assessment:
         flags=tuple(dict.fromkeys(flags)),
         is_extract=is_extract,
     )
+
+
+def _is_misspelling(source: Source, fault: Fault) -> bool:
+    """A rare word that is nearly one of the article's. The guard refuses it, but it brings in no new name."""
+    if fault.flag != "unsupported_name" or len(fault.words) > 1 or is_listed(word := fault.words[0]) or word.isascii():
+        return False
+    alike = [other for other in source.vocabulary if abs(len(other) - len(word)) < 3]
+    return bool(get_close_matches(word, alike, n=1, cutoff=0.79))
 
 
 def _is_off_topic(source: Source, words: Sequence[str]) -> bool:

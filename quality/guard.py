@@ -8,7 +8,7 @@ from itertools import pairwise
 from khulasa.quality.mentions import Mention, mentions, resemblance
 from khulasa.quality.source import Source
 from khulasa.urdu.honorifics import honoured_words
-from khulasa.urdu.names import Name, common_words, is_listed, names
+from khulasa.urdu.names import Name, is_ordinary, names
 from khulasa.urdu.normalization import normalize
 from khulasa.urdu.quantities import is_number_word, unglued
 from khulasa.urdu.sentences import sentences
@@ -146,14 +146,15 @@ def _is_inflected(source: Source, word: str) -> bool:
 
 
 def _is_glued(source: Source, word: str) -> bool:
-    """Words with no space between them, of which each is a stop word, a number or in the article."""
+    """Words with no space between them, of which each is ordinary or in the article."""
 
     def is_known(part: str) -> bool:
-        plain = part in common_words() and not is_listed(part) and len(part) > 3
-        return plain or part in STOP_WORDS or is_number_word(part) or (len(part) > 2 and source.has(part))
+        if len(part) < 3:
+            return part in STOP_WORDS
+        return part in STOP_WORDS or (is_ordinary(part) and len(word) > 5) or source.has(part)
 
-    return len(word) < 40 and any(
-        word[cut - 1] in NON_JOINING and is_known(word[:cut]) and is_known(word[cut:]) and len(word) > 5
+    return 4 < len(word) < 40 and any(
+        word[cut - 1] in NON_JOINING and is_known(word[:cut]) and is_known(word[cut:])
         for cut in range(2, len(word) - 1)
     )
 

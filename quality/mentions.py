@@ -1,5 +1,6 @@
 """A quantity with the words around it, which say what it counts."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -8,17 +9,18 @@ from khulasa.urdu.words import CLAUSE_MARKS, STOP_WORDS, split_tokens
 
 # Words that stand for one another after a number. The first of each group stands for the rest.
 _FATES = (
-    "ہلاک بحق شہید مارے جانبحق ہلاکت ہلاکتیں ہلاکتوں اموات شہادت شہادتیں شہدا قتل",
+    "ہلاک بحق شہید مارے جانبحق ہلاکت ہلاکتیں ہلاکتوں اموات شہادت شہادتیں شہدا قتل موت",
     "زخمی زخمیوں",
     "گرفتار گرفتاریاں حراست گرفتاری",
     "لاپتہ لاپتا",
 )
 _MEASURES = ("روپے روپیہ روپوں", "ڈالر ڈالرز", "فیصد", "رنز رن", "وکٹیں وکٹوں وکٹ", "پاؤنڈ پاؤنڈز", "یورو")
 _PERIODS = ("سال سالہ برس سالوں برسوں", "ماہ مہینے مہینوں", "ہفتے ہفتوں ہفتہ", "دن روز روزہ دنوں", "گھنٹے گھنٹوں")
+_MONTHS = "جنوری فروری مارچ اپریل مئی جون جولائی اگست ستمبر اکتوبر نومبر دسمبر"
 _PEOPLE = "افراد لوگ شخص لوگوں فرد"
 _CANONICAL = {word: group.split()[0] for group in (*_FATES, *_MEASURES, *_PERIODS, _PEOPLE) for word in group.split()}
 FATES = frozenset(group.split()[0] for group in _FATES)
-UNITS = frozenset(group.split()[0] for group in (*_MEASURES, *_PERIODS))
+UNITS = frozenset(group.split()[0] for group in (*_MEASURES, *_PERIODS, *_MONTHS.split()))
 _FILLERS = STOP_WORDS | {
     "زائد",
     "زیادہ",
@@ -35,6 +37,7 @@ _FILLERS = STOP_WORDS | {
     "تعداد",
 }
 _BREAKS = CLAUSE_MARKS | {"اور", "جبکہ", "جب"}
+_PLURAL = re.compile("(?<=...)(?:وں|یں|ے|ہ|ز)$")
 _REACH = 3  # content words on each side
 
 
@@ -79,7 +82,7 @@ def _context(tokens: Sequence[str], positions: Iterable[int], counted: set[int])
         if token in _BREAKS or len(found) == _REACH or (found and position in counted):
             break
         if token not in _FILLERS and position not in counted:  # in `5 سے 10 سال`, both count years
-            found.append(_CANONICAL.get(token, token))
+            found.append(_CANONICAL.get(token) or _PLURAL.sub("", token))
     return tuple(found)
 
 

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
+from khulasa.quality.settings import Tokenization
 from khulasa.urdu.normalization import normalize
 from khulasa.urdu.sentences import sentences
 from khulasa.urdu.words import words, xlsum_words
@@ -13,7 +14,6 @@ if TYPE_CHECKING:
     from rouge_score.rouge_scorer import RougeScorer
     from rouge_score.scoring import Score
 
-Tokenization = Literal["urdu", "xlsum"]
 TOKENIZERS: dict[Tokenization, Callable[[str], list[str]]] = {"urdu": words, "xlsum": xlsum_words}
 ROUGE_KINDS = ("rouge1", "rouge2", "rougeL")
 

@@ -59,7 +59,7 @@ class Source:
     def is_extract(self, normalized: str) -> bool:
         """Whether a text is nothing but whole sentences of the article."""
         rest = normalized.replace("\n", " ")
-        if rest and all(sentence in self._sentences for sentence in sentences(rest)):
+        if (parts := sentences(rest)) and self._sentences.issuperset(parts):
             return True
         # A sentence that had only a line break to end it runs into the next one.
         while rest and (starts := [s for s in self._by_opening.get(rest.partition(" ")[0], ()) if _opens(rest, s)]):
@@ -76,6 +76,10 @@ class Source:
                 return True
             start = self._squashed.find(squashed, start + 1)
         return False
+
+    def count(self, phrase: Sequence[str]) -> int:
+        """How often the article has these words in a row."""
+        return self._spaced.count(f" {'  '.join(phrase)} ")
 
     def closest_sentences(self, words: Sequence[str], count: int) -> list[list[str]]:
         """The sentences that share most of these words, apart from stop words, with the closest first."""
@@ -98,6 +102,10 @@ class Source:
     @cached_property
     def _squashed(self) -> str:
         return "".join(self.words)
+
+    @cached_property
+    def _spaced(self) -> str:
+        return f" {'  '.join(self.words)} "  # each word has its own two spaces, so neighbours both match
 
     @cached_property
     def _offsets(self) -> list[int]:

@@ -3,16 +3,17 @@
 import re
 from dataclasses import dataclass
 
-from khulasa.urdu.names import is_person, is_place
+from khulasa.urdu.names import common_words, is_person, is_place
 from khulasa.urdu.normalization import normalize
 from khulasa.urdu.sentences import LETTER_NAMES, POSTPOSITIONS, lines, split_line
-from khulasa.urdu.words import STOP_WORDS
+from khulasa.urdu.words import STOP_WORDS, split_words
 
 _DATELINE_LINES = 3  # a headline or a byline may come first
 _PLACE = r"[ء-ۓ]+(?: [ء-ۓ]+){0,3}"
 _PLACES = rf"{_PLACE}(?: ?[/،,+] ?{_PLACE}){{0,5}}"
+_STRAY = r"(?:.?[#*] ?|[A-Za-z] |٭ ?)?"  # left by a wire's type codes
 _DATELINE = re.compile(
-    rf"(?:.?[#*]|[A-Za-z] |[#*٭] ?)?(?P<place>{_PLACES})?(?P<mark> ?:| ?[—–]| -(?= ))? ?(?:\((?P<credit>[^()]{{2,120}})\))?[ :۔،—–-]*"
+    rf"{_STRAY}(?P<place>{_PLACES})?(?P<mark> ?:| ?[—–]| -(?= ))? ?(?:\((?P<credit>[^()]{{2,120}})\))?[ :۔،—–-]*"
 )
 _CREDIT = re.compile(
     "ڈیسک|رپور?ٹ|نگار|نمائند|نیوز|بیورو|آنلائن|ایجنسی|پوائنٹ|اخبار|مانیٹرنگ|خصوصی|ویب|روزنامہ|پریسریلیز|رائٹرز|روئٹرز"
@@ -77,15 +78,23 @@ def _split_dateline(line: str) -> tuple[str | None, str]:
     match = _DATELINE.match(line)
     assert match  # every part of the pattern is optional
     place, mark, credit = match["place"] or "", match["mark"], match["credit"]
-    place_words = re.findall(r"\w+", place)
-    if not (STOP_WORDS - {"دی", "لی"}).isdisjoint(place_words) or _READ_ALSO.match(line) or place in ("تحریر", "رپورٹ"):
+    place_words = split_words(place)
+    if not (STOP_WORDS - {"دی", "لی"}).isdisjoint(place_words) or _READ_ALSO.match(line):
         return None, line
     rest = line[match.end() :]
     if credit and rest.partition(" ")[0] not in POSTPOSITIONS and _is_credit(credit, place_words):
         return f"{place} ({credit.strip()})".strip(), rest
-    if place and mark and not is_person(place_words):  # a name before a colon is the speaker's
+    if mark and _names_a_place(place):
         return place, line[match.end("mark") :].lstrip(" :۔-")
     return None, line
+
+
+def _names_a_place(text: str) -> bool:
+    """A listed place, or a rare word as for a small town. Before a colon, other words name a speaker or a topic."""
+    if any(is_place(split_words(part)) for part in re.split("[/،,+]", text)):
+        return True
+    folded = split_words(text)
+    return not common_words().issuperset(folded) and not any(is_person([word]) for word in folded)
 
 
 def _is_credit(bracketed: str, place_words: list[str]) -> bool:
@@ -99,10 +108,9 @@ def _is_credit(bracketed: str, place_words: list[str]) -> bool:
 
 def _own_text(sentence: str) -> str:
     """What is left of a sentence once links, captions and credits are taken out."""
-    if ("پڑھ" in sentence or ":" in sentence or "متعلقہ" in sentence) and (link := _READ_ALSO.search(sentence)):
-        before = sentence[: link.start()].strip()
-        resumed = _RESUMES.search(sentence, link.end() + 10)
-        return before if " " in before else _own_text(sentence[resumed.end() :]) if resumed else ""
+    while ("پڑھ" in sentence or ":" in sentence or "متعلقہ" in sentence) and (link := _READ_ALSO.search(sentence)):
+        before, resumed = sentence[: link.start()].strip(), _RESUMES.search(sentence, link.end() + 10)
+        sentence = before if " " in before else sentence[resumed.end() :] if resumed else ""
     if ("فوٹو" in sentence or "تص" in sentence) and len(sentence) < 200 and _CAPTION.search(sentence):
         return ""
     if _FURNITURE.match(sentence) or (len(sentence) < 120 and _CALL_TO_ACTION.search(sentence)):

@@ -1,5 +1,6 @@
 """Names in a script with no capitals: listed names, acronyms, words in other letters, and rare words."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -10,6 +11,34 @@ from khulasa.urdu.words import split_words
 
 _LEXICON = Path(__file__).with_name("lexicon")
 _LONGEST_NAME = 4  # words
+# Everyday words that are names only beside a title or another name.
+_ALSO_NAMES = frozenset(
+    """
+    ملک عمر امیر حیات کمال اعظم شان فخر بیگم گل انعام احسان مراد امام امان سردار عالم غلام شیر جان سارا مبارک راج روحانی
+    """.split()  # noqa: SIM905
+)
+_TITLES = frozenset("جسٹس ڈاکٹر مولانا سینیٹر پروفیسر جنرل اداکار اداکارہ گلوکار گلوکارہ کپتان".split())  # noqa: SIM905
+_PLURAL = re.compile("(...+)(?:وں|یں|اں|ؤں|ئیں)")
+_TENSES: tuple[str, ...] = (
+    "تا",
+    "تی",
+    "تے",
+    "نا",
+    "یا",
+    "ئی",
+    "ئے",
+    "ئیں",
+    "ؤ",
+    "دی",
+    "دیا",
+    "دیں",
+    "لی",
+    "لیا",
+    "کر",
+    "نیوالا",
+    "نیوالی",
+)
+_TENSES += ("نیوالے", "یگا", "یگی", "ئیگا", "ئیگی", "ینگے", "ئینگے")
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,19 +53,32 @@ class Name:
 
 def names(words: Sequence[str]) -> Iterator[Name]:
     """Every name among folded words. A listed name hides the names inside it."""
-    listed, common, position = _listed(), common_words(), 0
+    listed, position = _listed(), 0
     while position < len(words):
         word, letters = words[position], _acronym_end(words, position)
         for stop in range(min(max(position + _LONGEST_NAME, letters), len(words)), max(position, letters - 1), -1):
-            if forms := listed.get("".join(words[position:stop])):
-                if stop - position == 1 or _is_spaced_name(words[position:stop]):
-                    yield Name(position, stop, forms, listed=True)
-                    break
+            forms = listed.get("".join(words[position:stop]))
+            if forms and (stop - position == 1 or _is_spaced_name(words[position:stop])):
+                yield Name(position, stop, forms, listed=True)
+                break
         else:
             stop = max(letters, position + 1)
-            if stop - position > 1 or (word not in common and not word[0].isdigit()):
+            if word in _ALSO_NAMES and _is_beside_person(words, position):
+                yield Name(position, stop, (word,), listed=True)
+            elif stop - position > 1 or not (word[0].isdecimal() or is_ordinary(word)):
                 yield Name(position, stop, ("".join(words[position:stop]),))
         position = stop
+
+
+def is_ordinary(word: str) -> bool:
+    """A common word that is no listed name, or the plural or a tense of one."""
+    common = common_words()
+    if word in common:
+        return word not in _listed()
+    singulars = (plural[1], plural[1] + "ہ") if (plural := _PLURAL.fullmatch(word)) else ()
+    if not common.isdisjoint(singulars) and not any(map(is_listed, singulars)):
+        return True
+    return any(word.endswith(ending) and word.removesuffix(ending) in _verb_stems() for ending in _TENSES)
 
 
 def is_listed(word: str) -> bool:
@@ -62,6 +104,20 @@ def entries(kind: str) -> list[list[tuple[str, ...]]]:
     """The entries of people, places or parties: for each, its forms, as folded words."""
     listed = ",".join(_lines(kind)).split(",")
     return [[tuple(split_words(form)) for form in entry.split("/")] for entry in listed]
+
+
+def _is_beside_person(words: Sequence[str], position: int) -> bool:
+    before, after = words[position - 1] if position else "", "".join(words[position + 1 : position + 2])
+    if before in ("وزیر", "وزرائے"):  # وزیر اعظم is a title
+        return False
+    return before in _TITLES or not _squashed("people").isdisjoint((before, after))
+
+
+@cache
+def _verb_stems() -> frozenset[str]:
+    common = common_words()
+    infinitives = (word[:-2] for word in common if word.endswith("نے") and len(word) > 4)
+    return frozenset(stem for stem in infinitives if stem + "تے" in common or stem + "یا" in common)
 
 
 def _acronym_end(words: Sequence[str], start: int) -> int:

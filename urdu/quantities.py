@@ -35,6 +35,7 @@ _NUMBERS |= {word + ending: value for word, value in _NUMBERS.items() if value >
 _NUMBERS |= {word.removesuffix("ہ") + "ہویں": value for word, value in _NUMBERS.items() if 10 < value < 19}
 _NUMBERS |= {word: Decimal(value) for value, forms in _ORDINALS.items() for word in forms.split()}
 _NUMBERS |= {word: Decimal(value) for word, value in _FRACTIONS.items()}
+_NUMBERS |= {"ٹوئنٹی": Decimal(20), "ٹونٹی": Decimal(20)}  # cricket's T20
 _SHIFTS = {"ساڑھے": Decimal("0.5"), "سوا": Decimal("0.25"), "پونے": Decimal("-0.25"), "پون": Decimal("-0.25")}
 _SCALES = {"درجن": 12, "سو": 100, "ہزار": 10**3, "لاکھ": 10**5, "ملین": 10**6, "کروڑ": 10**7, "ارب": 10**9}
 _SCALES |= {"بلین": 10**9, "کھرب": 10**11, "ٹریلین": 10**12}
@@ -42,7 +43,7 @@ _VAGUE = {"درجنوں": 12, "سینکڑوں": 100, "سیکڑوں": 100, "ہز�
 _VAGUE |= {"اربوں": 10**9, "کھربوں": 10**11}
 # Also everyday words: "a", "give", "new", "base", "better", "the same", "granddaughter", "first", "other", "half".
 _AMBIGUOUS = {"ایک", "دو", "نو", "بیس", "بہتر", "اسی", "نواسی", "انیس", "چون", "سو", "صفر", "دونوں", "چاروں", "نصف"}
-_AMBIGUOUS |= {"پہلا", "پہلی", "پہلے", "دوسرا", "دوسری", "دوسرے", "آدھا", "آدھی", "آدھے"}
+_AMBIGUOUS |= {"ٹوئنٹی", "ٹونٹی", "پہلا", "پہلی", "پہلے", "دوسرا", "دوسری", "دوسرے", "آدھا", "آدھی", "آدھے"}
 _UNITS = frozenset(
     """
     افراد لوگ اہلکار فوجی بچے خواتین ملزمان ہلاک زخمی فیصد روپے ڈالر ڈالرز پاؤنڈ یورو ریال درہم سال سالہ برس ماہ مہینے
@@ -50,6 +51,7 @@ _UNITS = frozenset(
     """.split()  # noqa: SIM905
 )
 _TIMES = frozenset({"سال", "برس", "ماہ", "مہینے", "ہفتے", "دن", "روز"})  # اسی سال is "that year", ایک دن "one day"
+_MAX_DIGITS = 100
 _NUMBER_WORDS = frozenset({*_NUMBERS, *_SHIFTS, *_SCALES, *_VAGUE})
 _GLUED_BEFORE = frozenset(word for word in STOP_WORDS | _UNITS if word[-1] in NON_JOINING)
 
@@ -83,7 +85,7 @@ def read_quantities(tokens: Sequence[str]) -> list[Quantity]:
     """Every reading of a quantity in `unglued` tokens, the doubtful ones too."""
     found: list[Quantity] = []
     for first, token in enumerate(tokens):
-        if (token in _NUMBER_WORDS or token[0].isdigit()) and not (found and first < found[-1].stop):
+        if (token in _NUMBER_WORDS or token[0].isdecimal()) and not (found and first < found[-1].stop):
             if token in _VAGUE:
                 found.append(Quantity(Decimal(_VAGUE[token]), token, first, first + 1, vague=True))
             elif (whole := _read_whole(tokens, first)) is not None:
@@ -148,16 +150,16 @@ def _read_number(tokens: Sequence[str], position: int) -> tuple[Decimal | None, 
     position += 1
     if _at(tokens, position) == "اعشاریہ":
         digits = ""
-        while (digit := _value(_at(tokens, position + 1))) is not None and len(digits) < 9 and digit % 1 == 0:
+        while (digit := _value(_at(tokens, position + 1))) is not None and len(digits) < 9:
             position += 1
-            digits += tokens[position] if tokens[position].isdigit() else str(digit)
+            digits += tokens[position] if tokens[position].isdecimal() else str(int(digit))
         if digits:
             return number + Decimal(f"0.{digits}"), position + 1
     return number, position
 
 
 def _value(token: str) -> Decimal | None:
-    return Decimal(token) if token[:1].isdecimal() and len(token) < 1000 else _NUMBERS.get(token)
+    return Decimal(token[:_MAX_DIGITS]) if token[:1].isdecimal() else _NUMBERS.get(token)
 
 
 def _at(tokens: Sequence[str], position: int) -> str:
