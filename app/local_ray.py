@@ -4,11 +4,13 @@ import logging
 import os
 import secrets
 import signal
+import socket
 import sys
 import tempfile
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -24,20 +26,26 @@ def ray_cluster(
 ) -> Iterator[None]:
     """Run the block on Ray. SIGTERM inside it raises SystemExit, so that clean-up runs.
 
-    With no address the cluster is private: it asks for a token, talks only to loopback, and ends with the block.
-    `cpus` and `gpus` default to what this process was granted. Its logs are deleted unless RAY_TMPDIR names a folder.
+    With no address, or `local`, the cluster is private: it asks for a token, talks only to loopback, and ends with
+    the block. `cpus` and `gpus` default to what this process was granted. Set RAY_TMPDIR to keep its logs.
     A process that is already on Ray stays on that cluster.
     """
     if "ray" in sys.modules and sys.modules["ray"].is_initialized():
         yield
         return
     with ExitStack() as stack:
-        stack.enter_context(_joined(address) if address else _private(cpus, gpus, metrics_port))
+        stack.enter_context(
+            _joined(address) if address and not is_private(address) else _private(cpus, gpus, metrics_port)
+        )
         if threading.current_thread() is threading.main_thread():
             # Ray's own handler kills the cluster before the block can finish its work.
             signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
             stack.callback(signal.signal, signal.SIGTERM, signal.SIG_DFL)
         yield
+
+
+def is_private(address: str | None) -> bool:
+    return address in (None, "", "local")
 
 
 @contextmanager
@@ -61,6 +69,8 @@ def private_environment() -> Iterator[Path]:
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # on every system, this means "listen on loopback"
             "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # else `uv run` makes each worker install the project again
             "RAY_DISABLE_DOCKER_CPU_WARNING": "1",
+            "RAY_COLOR_PREFIX": "1" if sys.stderr.isatty() else "0",
+            "PYTHONWARNINGS": os.environ.get("PYTHONWARNINGS", "ignore::DeprecationWarning"),  # Ray warns of itself
             "RAY_TMPDIR": os.environ.get("RAY_TMPDIR", name),
         }
         try:
@@ -79,7 +89,7 @@ def _private(cpus: int | None, gpus: int | None, metrics_port: int | None) -> It
         home, process = str(Path.home()), psutil.Process()
         earlier = set(process.children())
         try:
-            with _environment({"HOME": str(folder), "USERPROFILE": str(folder)}):
+            with _environment({"HOME": str(folder), "USERPROFILE": str(folder)}), _own_sessions():
                 ray.init(
                     address="local",
                     num_cpus=cpus or _granted_cpus(),
@@ -105,16 +115,35 @@ def _joined(address: str) -> Iterator[None]:
         import ray
 
         try:
+            if address != "auto":  # Ray itself would retry a wrong address for minutes
+                host, _, port = address.removeprefix("ray://").rpartition(":")
+                socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
             ray.init(address=address, logging_level=logging.WARNING)
-        except (ConnectionError, ValueError, ray.exceptions.AuthenticationError) as error:
+        except (OSError, OverflowError, ValueError, ray.exceptions.AuthenticationError) as error:
             raise KhulasaError(
-                f"cannot join the Ray cluster at {address}: {str(error).splitlines()[0]} "
-                "Check the address, and RAY_AUTH_MODE and RAY_AUTH_TOKEN if the cluster asks for a token."
+                f"cannot join the Ray cluster at {address} ({str(error).splitlines()[0]}); give `local`, `auto` or "
+                "the head's HOST:PORT, and set RAY_AUTH_MODE and RAY_AUTH_TOKEN if the cluster asks for a token"
             ) from error
         try:
             yield
         finally:
             ray.shutdown()
+
+
+@contextmanager
+def _own_sessions() -> Iterator[None]:
+    """Keep Ray's daemons out of our process group, so that a signal to the group leaves them time to finish.
+
+    Only Linux ends them with their parent; elsewhere Ray relies on the group for that.
+    """
+    from ray._private import services
+
+    popen = services.ConsolePopen
+    setattr(services, "ConsolePopen", partial(popen, start_new_session=sys.platform == "linux"))  # noqa: B010
+    try:
+        yield
+    finally:
+        setattr(services, "ConsolePopen", popen)  # noqa: B010
 
 
 def _shut_down(daemons: set[psutil.Process]) -> None:

@@ -1,0 +1,111 @@
+"""Where a model comes from: a folder, the Hugging Face hub or S3. Each download is checked against its manifest."""
+
+import hashlib
+import os
+import re
+import tempfile
+from collections.abc import Callable
+from pathlib import Path, PurePosixPath
+
+from khulasa.engine.folder import verify
+from khulasa.engine.manifest import Manifest
+from khulasa.records.errors import KhulasaError
+
+_MANIFEST = "manifest.json"
+_HUB_NAME = re.compile(r"(?P<owner>\w[\w.-]*)/[\w.-]+(@(?P<revision>[\w./-]+))?", re.ASCII)
+
+
+def locate_model(name: str | None) -> str | None:
+    """The name in a form that means the same in any working directory. None is the bundled model."""
+    if name is None or name == "bundled":
+        return None
+    path = Path(name).expanduser()
+    hub = _HUB_NAME.fullmatch(name)
+    # `models/typo` beside a folder `models` is a wrong path, and must not be sent to the hub.
+    if name.startswith("s3://") or (hub and not Path(hub["owner"]).exists()):
+        return name
+    if "://" in name:
+        raise KhulasaError(f"--model takes a folder, a hub name or s3://BUCKET/PREFIX, not {name.split(':')[0]}://")
+    return str(path.absolute())
+
+
+def fetch_model(name: str | None) -> str | None:
+    """A local folder for `Summarizer`, whose files match its manifest. None is the bundled model."""
+    name = locate_model(name)
+    if name is None:
+        return None
+    if name.startswith("s3://"):
+        folder = _from_s3(name)
+    elif hub := _HUB_NAME.fullmatch(name):
+        folder = _from_hub(name.partition("@")[0], hub["revision"])
+    elif not (folder := Path(name)).is_dir():
+        raise KhulasaError(f"--model {name} is no folder; give a model folder, a hub name or s3://BUCKET/PREFIX")
+    verify(folder)
+    return str(folder)
+
+
+def _from_s3(address: str) -> Path:
+    from obstore.exceptions import BaseError
+
+    from khulasa.serving.storage import open_store
+
+    def download(name: str, target: Path) -> None:
+        with target.open("wb") as file:
+            file.writelines(store.get(name).stream())
+
+    try:
+        store = open_store(address.rstrip("/"))
+        return _cached(address, download)
+    except (BaseError, FileNotFoundError) as error:
+        raise KhulasaError(
+            f"cannot read a model at {address} ({str(error).splitlines()[0]}); check the address and the AWS_ variables"
+        ) from None
+
+
+def _cached(address: str, download: Callable[[str, Path], None]) -> Path:
+    """The cache is keyed by the manifest, so a model replaced at the same address is fetched again."""
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "khulasa/models"
+    cache.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=cache, prefix="partial-") as scratch:
+        partial = Path(scratch) / "model"
+        partial.mkdir()
+        download(_MANIFEST, partial / _MANIFEST)
+        folder = cache / hashlib.sha256((partial / _MANIFEST).read_bytes()).hexdigest()[:32]
+        if folder.exists():
+            return folder
+        for name in _listed_files(partial / _MANIFEST, address):
+            download(name, partial / name)
+        try:
+            verify(partial)
+        except KhulasaError as error:
+            raise KhulasaError(str(error).replace(str(partial), address)) from None
+        try:
+            partial.rename(folder)
+        except OSError:
+            if not folder.exists():  # else another replica was quicker
+                raise
+    return folder
+
+
+def _from_hub(repository: str, revision: str | None) -> Path:
+    from huggingface_hub import hf_hub_download
+
+    try:
+        manifest = Path(hf_hub_download(repository, _MANIFEST, revision=revision))
+        for name in _listed_files(manifest, repository):
+            hf_hub_download(repository, name, revision=manifest.parent.name)  # the manifest's own commit
+    except KhulasaError:
+        raise
+    except Exception as error:  # the hub's client has no common base for its errors
+        raise KhulasaError(
+            f"--model {repository} is neither a folder nor a Khulasa model on the hub ({type(error).__name__}); "
+            "check the name, or convert a transformers checkpoint with `khulasa export`"
+        ) from None
+    return manifest.parent
+
+
+def _listed_files(manifest: Path, source: str) -> list[str]:
+    names = list(Manifest.read(manifest).sha256)
+    if not names or any(PurePosixPath(name).name != name or "\\" in name or name == ".." for name in names):
+        raise KhulasaError(f"the manifest at {source} must list checksums of files beside it; export the model again")
+    return names
