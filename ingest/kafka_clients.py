@@ -1,4 +1,4 @@
-"""kafka-python's clients, built from `KafkaSettings`. Secrets are read here, and a failed connection names its cause."""
+"""kafka-python's clients, built from `KafkaSettings`. Secrets are read here, and a failure names its cause."""
 
 import logging
 import os
@@ -6,12 +6,19 @@ import ssl
 from typing import Any
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer
-from kafka.errors import KafkaError, KafkaTimeoutError, SaslAuthenticationFailedError, UnsupportedSaslMechanismError
+from kafka.errors import (
+    KafkaError,
+    KafkaTimeoutError,
+    RequestTimedOutError,
+    SaslAuthenticationFailedError,
+    UnsupportedSaslMechanismError,
+)
 from kafka.net.compat import KafkaNetClient
 
 from khulasa.ingest.kafka_settings import KEY_PASSWORD_VARIABLE, PASSWORD_VARIABLE, KafkaSettings
 from khulasa.records.errors import KhulasaError
 
+_REFUSED_LOGIN = (SaslAuthenticationFailedError, UnsupportedSaslMechanismError)
 _DEFAULTS = {
     "client_id": "khulasa",
     "bootstrap_timeout_ms": 10_000,
@@ -45,32 +52,35 @@ class _Attempt(logging.Handler):
 
     def __init__(self) -> None:
         super().__init__()
-        self.cause = "no answer"
+        self.cause: Exception | None = None
         self._network: Any = None
 
     def open(self, **config: Any) -> Any:
         self._network = KafkaNetClient(**config)
+        # kafka-python 3.0 drops this option on the way, so that a consumer would create a deleted topic again.
+        self._network.cluster.config["allow_auto_create_topics"] = config.get("allow_auto_create_topics", False)
         return self._network
 
     def emit(self, record: logging.LogRecord) -> None:
         for argument in record.args or ():
-            if isinstance(argument, Exception) and not isinstance(argument, KafkaTimeoutError):
-                self.cause = str(argument)
+            if isinstance(argument, Exception) and not isinstance(argument, KafkaTimeoutError | RequestTimedOutError):
+                self.cause = self.cause if isinstance(self.cause, _REFUSED_LOGIN) else argument
 
     def abandon(self) -> None:
         if self._network:
             self._network.close()
 
 
-def _explain(error: Exception, cause: str, settings: KafkaSettings) -> str:
-    if isinstance(error, SaslAuthenticationFailedError | UnsupportedSaslMechanismError):
+def _explain(error: Exception, cause: Exception | None, settings: KafkaSettings) -> str:
+    if isinstance(error, _REFUSED_LOGIN) or isinstance(cause, _REFUSED_LOGIN):
         return (
             f"Kafka at {settings.kafka} refused the {settings.kafka_sasl} login of {settings.kafka_username}; "
             "check the password, --kafka-username and --kafka-sasl"
         )
     if isinstance(error, KafkaTimeoutError):
         return (
-            f"cannot reach Kafka at {settings.kafka} {'with' if settings.uses_tls else 'without'} TLS ({cause}); "
+            f"cannot reach Kafka at {settings.kafka} {'with' if settings.uses_tls else 'without'} TLS "
+            f"({cause or 'no answer'}); "
             "check --kafka, and whether the broker needs --kafka-tls, --kafka-ca-file or --kafka-username"
         )
     return f"cannot set up a client for Kafka at {settings.kafka} ({error}); check the --kafka settings"

@@ -98,9 +98,9 @@ class Reader:
         (self._consumer.resume if room else self._consumer.pause)(*self._consumer.assignment())
         fetched = self._consumer.poll(timeout_ms=_POLL_S * 1000 if room else 0, max_records=room or 1)
         if self.is_joined:
-            entries = [
-                entry for item in self.leases.items() for entry in self._entries(*item, fetched.get(item[0], []))
-            ]
+            entries = []
+            for partition, lease in self.leases.items():
+                entries += self._entries(partition, lease, fetched.get(partition, []))
             # Asked after the fetch: if the ids still stand, these records are from the topics that the leases name.
             if entries or time.monotonic() - self._checked > _RECHECK_S:
                 self._check_topics()

@@ -1,6 +1,7 @@
 """A real S3 server on loopback: SeaweedFS, with its telemetry off."""
 
 import json
+import os
 import shutil
 import subprocess
 from contextlib import contextmanager, suppress
@@ -33,7 +34,8 @@ def seaweed(folder):
     ]
     endpoint = f"http://127.0.0.1:{ports['s3.port']}"
     with log.open("wb") as output:
-        process = subprocess.Popen(command, cwd=folder, stdout=output, stderr=output)
+        one_volume = os.environ | {"WEED_MASTER_VOLUME_GROWTH_COPY_1": "1"}  # a new master takes 15 s to add a second
+        process = subprocess.Popen(command, cwd=folder, env=one_volume, stdout=output, stderr=output)
     try:
         wait_for_log(process, log, "Start Seaweed S3 API Server")
         wait_until(lambda: _is_writable(endpoint), what="SeaweedFS to take a write")
