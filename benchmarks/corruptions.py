@@ -60,7 +60,7 @@ def moved_quantity(case: Case, random: Random) -> str | None:
 
 
 def foreign_name(case: Case, random: Random) -> str | None:
-    found = [word for word in re.finditer(r"\w+", case.summary) if is_person([word[0]]) or is_place([word[0]])]
+    found = [word for word in re.finditer(r"\w+", case.summary) if is_person(word[0]) or is_place([word[0]])]
     article = set(re.findall(r"\w+", " ".join(case.sentences)))
     names = [name for name in case.other_names if name not in article]
     return _replace(random.choice(found), random.choice(names)) if found and names else None

@@ -16,6 +16,7 @@ from khulasa.urdu.words import NON_JOINING, STOP_WORDS, located_words, split_wor
 
 _SPECIAL_TOKEN = re.compile(r"</?(?:unk|pad|s|mask|extra_id_\d+)>|\[(?:UNK|PAD|CLS|SEP|MASK)\]|[⁇\ufffd]")
 _ENDINGS = ("", "ا", "ی", "ے", "ہ", "وں", "یں", "ز", "یاں", "یوں", "ؤں", "ئیں", "نے", "نا")
+_OFTEN_NUMBERS = frozenset({"ایک", "دو", "نو", "بیس", "سو", "دوسرا", "دوسری", "دوسرے", "پہلا", "پہلی"})
 _MOVED_MARGIN = 1.0  # how much better another quantity of the article must fit the same place
 
 
@@ -88,21 +89,16 @@ def _agrees(claim: Mention, evidence: Mention) -> bool:
     said, known = claim.quantity, evidence.quantity
     if said.vague:  # "thousands" is true of 2,000 up to 99,999
         return known.value == said.value if known.vague else 2 * said.value <= known.value < 100 * said.value
-    # اسی and بہتر are far more often "the same" and "better" than 80 and 72.
-    return (
-        known.value == said.value
-        and not known.vague
-        and not (known.doubtful and known.value > 50 and not said.doubtful)
-    )
+    # Nearly every article has an ایک or a دوسری that is no number, so such a word must count the same thing.
+    counts_alike = not known.doubtful or said.text == known.text or resemblance(claim, evidence) > 0
+    return known.value == said.value and not known.vague and counts_alike
 
 
 def _counts_something(source: Source, claim: Mention) -> bool:
     """An everyday word is a number where it stands before something that the article counts."""
-    return (
-        bool(claim.after)
-        and any(mention.after[:1] == claim.after[:1] and not mention.quantity.doubtful for mention in source.mentions)
-        and claim.quantity.text in ("ایک", "دو", "نو", "بیس", "سو", "دوسرا", "دوسری", "دوسرے", "پہلا", "پہلی")
-    )
+    if not claim.after or claim.quantity.text not in _OFTEN_NUMBERS:
+        return False
+    return any(mention.after[:1] == claim.after[:1] and not mention.quantity.doubtful for mention in source.mentions)
 
 
 def _is_moved(claim: Mention, same: Sequence[Mention], everything: Sequence[Mention]) -> bool:

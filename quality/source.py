@@ -13,6 +13,8 @@ from khulasa.urdu.names import common_words, is_listed
 from khulasa.urdu.sentences import sentences
 from khulasa.urdu.words import NON_JOINING, STOP_WORDS, split_words
 
+_LONGEST_GLUED = 60  # letters
+
 
 class Source:
     """The sentences of a story, and its dateline, which also counts as evidence."""
@@ -94,6 +96,8 @@ class Source:
         if cut == 0:
             return True
         token = self.words[index]
+        if len(token) > _LONGEST_GLUED:
+            return False
         other = token[:cut] if before else token[cut:]
         if token[cut - 1] not in NON_JOINING or is_listed(token) or len(other) < 2:
             return False

@@ -2,8 +2,9 @@
 
 import re
 from dataclasses import dataclass
+from itertools import takewhile
 
-from khulasa.urdu.names import common_words, is_person, is_place
+from khulasa.urdu.names import common_words, is_ordinary, is_person, is_place
 from khulasa.urdu.normalization import normalize
 from khulasa.urdu.sentences import LETTER_NAMES, POSTPOSITIONS, lines, split_line
 from khulasa.urdu.words import STOP_WORDS, split_words
@@ -29,6 +30,7 @@ _READ_ALSO = re.compile(
 _RESUMES = re.compile(
     r" (?=(?:(?:یاد|واضح|خیال) رہے|ان[ہھ]وں نے|ان کا (?:مزید )?کہنا|دوسری جانب|تفصیلات کے مطابق|اس سے قبل) )"
 )
+_BYLINE = re.compile(r"(?:تحریر|رپورٹ) ?: ?")
 _PHOTO = "(?:فائل ?فوٹوز?|فوٹوز?|تصویر|تصاویر)"
 _INLINE = re.compile(
     rf"[(\[] ?(?:{_PHOTO} ?(?:[:/،][^()\[\]]{{0,50}}|بشکریہ[^()\[\]]{{0,50}}|فائل ?)?|نوٹ ?:[^()]{{0,200}})[)\]]"
@@ -62,7 +64,7 @@ def clean(text: str) -> Story:
     dateline, kept, skip = None, list[str](), False
     for number, line in enumerate(all_lines):
         if dateline is None and number < _DATELINE_LINES and not _FURNITURE.match(line):
-            dateline, line = _split_dateline(line)
+            dateline, line = _split_dateline(_without_byline(line))
         if skip and not line.endswith(("۔", ".")):  # the title under a "read also" heading
             skip = False
             continue
@@ -72,6 +74,15 @@ def clean(text: str) -> Story:
     if not kept:
         return Story(None, tuple(sentence for line in all_lines for sentence in split_line(line)))
     return Story(dateline, tuple(kept))
+
+
+def _without_byline(line: str) -> str:
+    """A byline that runs on into the article ends where the names do."""
+    if not (byline := _BYLINE.match(line)):
+        return line
+    rest = line[byline.end() :].split(" ", 4)
+    name = list(takewhile(lambda word: word.isalpha() and not is_ordinary(word) and not is_place([word]), rest[:4]))
+    return " ".join(rest[len(name) :]) if name else line
 
 
 def _split_dateline(line: str) -> tuple[str | None, str]:
@@ -94,7 +105,9 @@ def _names_a_place(text: str) -> bool:
     if any(is_place(split_words(part)) for part in re.split("[/،,+]", text)):
         return True
     folded = split_words(text)
-    return not common_words().issuperset(folded) and not any(is_person([word]) for word in folded)
+    if len(folded) > 1 and folded[-1] in ("آباد", "پور", "گڑھ", "نگر"):
+        return True
+    return not common_words().issuperset(folded) and not any(map(is_person, folded))
 
 
 def _is_credit(bracketed: str, place_words: list[str]) -> bool:
@@ -103,7 +116,7 @@ def _is_credit(bracketed: str, place_words: list[str]) -> bool:
     is_acronym = LETTER_NAMES.issuperset(parts)
     if _CREDIT.search("".join(parts)):
         return not (is_acronym and len(place_words) == len(parts) > 2)
-    return not is_acronym and 1 < len(parts) < 7 and is_place(place_words) and any(is_person([p]) for p in parts)
+    return not is_acronym and 1 < len(parts) < 7 and is_place(place_words) and any(map(is_person, parts))
 
 
 def _own_text(sentence: str) -> str:

@@ -19,26 +19,9 @@ _ALSO_NAMES = frozenset(
 )
 _TITLES = frozenset("جسٹس ڈاکٹر مولانا سینیٹر پروفیسر جنرل اداکار اداکارہ گلوکار گلوکارہ کپتان".split())  # noqa: SIM905
 _PLURAL = re.compile("(...+)(?:وں|یں|اں|ؤں|ئیں)")
-_TENSES: tuple[str, ...] = (
-    "تا",
-    "تی",
-    "تے",
-    "نا",
-    "یا",
-    "ئی",
-    "ئے",
-    "ئیں",
-    "ؤ",
-    "دی",
-    "دیا",
-    "دیں",
-    "لی",
-    "لیا",
-    "کر",
-    "نیوالا",
-    "نیوالی",
-)
-_TENSES += ("نیوالے", "یگا", "یگی", "ئیگا", "ئیگی", "ینگے", "ئینگے")
+_TENSES = """
+    تا تی تے نا یا ئی ئے ئیں ؤ دی دیا دیں لی لیا کر نیوالا نیوالی نیوالے یگا یگی ئیگا ئیگی ینگے ئینگے
+""".split()  # noqa: SIM905
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,9 +72,8 @@ def is_place(words: Sequence[str]) -> bool:
     return "".join(words) in _squashed("places")
 
 
-def is_person(words: Sequence[str]) -> bool:
-    people = _squashed("people")
-    return not is_place(words) and ("".join(words) in people or people.issuperset(words))
+def is_person(word: str) -> bool:
+    return word in _squashed("people")
 
 
 @cache
@@ -100,7 +82,7 @@ def common_words() -> frozenset[str]:
 
 
 @cache
-def entries(kind: str) -> list[list[tuple[str, ...]]]:
+def _entries(kind: str) -> list[list[tuple[str, ...]]]:
     """The entries of people, places or parties: for each, its forms, as folded words."""
     listed = ",".join(_lines(kind)).split(",")
     return [[tuple(split_words(form)) for form in entry.split("/")] for entry in listed]
@@ -110,7 +92,7 @@ def _is_beside_person(words: Sequence[str], position: int) -> bool:
     before, after = words[position - 1] if position else "", "".join(words[position + 1 : position + 2])
     if before in ("وزیر", "وزرائے"):  # وزیر اعظم is a title
         return False
-    return before in _TITLES or not _squashed("people").isdisjoint((before, after))
+    return before in _TITLES or is_person(before) or is_person(after)
 
 
 @cache
@@ -139,14 +121,14 @@ def _is_spaced_name(words: Sequence[str]) -> bool:
 
 @cache
 def _spellings() -> frozenset[tuple[str, ...]]:
-    return frozenset(form for kind in ("people", "places", "parties") for entry in entries(kind) for form in entry)
+    return frozenset(form for kind in ("people", "places", "parties") for entry in _entries(kind) for form in entry)
 
 
 @cache
 def _listed() -> dict[str, tuple[str, ...]]:
     forms: dict[str, tuple[str, ...]] = {}
     for kind in ("people", "places", "parties"):
-        for entry in entries(kind):
+        for entry in _entries(kind):
             squashed = tuple(map("".join, entry))
             for form in squashed:  # a form in two entries has the later, narrower one
                 forms[form] = (form, *(other for other in squashed if other != form))
@@ -155,7 +137,7 @@ def _listed() -> dict[str, tuple[str, ...]]:
 
 @cache
 def _squashed(kind: str) -> frozenset[str]:
-    return frozenset("".join(form) for entry in entries(kind) for form in entry)
+    return frozenset("".join(form) for entry in _entries(kind) for form in entry)
 
 
 def _lines(kind: str) -> list[str]:

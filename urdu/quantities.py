@@ -102,7 +102,9 @@ def is_number_word(word: str) -> bool:
 def _is_doubtful(word: str, following: str) -> bool:
     if word not in _AMBIGUOUS:
         return False
-    if word in ("دو", "نو", "بیس", "سو"):
+    if word == "دو":  # as a verb, it ends its clause
+        return not following.isalpha() or following in STOP_WORDS or following in ("ٹوک", "طرفہ", "چار", "بارہ")
+    if word in ("نو", "بیس", "سو"):
         return following not in _UNITS
     return word not in ("ایک", "اسی", "بہتر") or following not in _UNITS or following in _TIMES
 

@@ -49,6 +49,7 @@ def test_a_faithful_rewrite_passes_with_no_flag(summary):
         ("حادثے میں سات افراد ہلاک", "unsupported_quantity", "سات"),
         ("حادثے میں دو افراد ہلاک", "unsupported_quantity", "دو"),
         ("حادثے میں ایک شخص ہلاک", "unsupported_quantity", "ایک"),
+        ("حادثے میں دو ڈرائیور گرفتار", "unsupported_quantity", "دو"),
         ("سڑک سے کروڑوں مسافر گزرتے ہیں", "unsupported_quantity", "کروڑوں"),
         ("حادثے میں 12 افراد ہلاک اور تین زخمی ہو گئے۔", "moved_quantity", "12"),
         ("حادثے میں جاں بحق افراد کی تعداد 12 ہو گئی", "moved_quantity", "12"),
@@ -100,6 +101,12 @@ def test_a_name_keeps_its_whole_honorific(honorific):
     assert refusal(source, "قاری محمد سلیم کی دعا") is None
     assert "honorific" in refusal(source, "حضرت محمد کی زندگی پر جلسہ")
     assert refusal(source, "جلسے میں حضرت محمد صلی اللہ") is not None
+
+
+def test_an_everyday_word_is_no_evidence_for_a_number():
+    source = Source(clean("دوسری جانب ایک بیان میں بتایا گیا کہ پانچ دکانیں جل گئیں۔"))
+    assert "quantity 2" in refusal(source, "2 گھر جل گئے")
+    assert "quantity 1" in refusal(source, "1 گھر جل گیا")
 
 
 def test_measures():
