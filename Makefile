@@ -3,7 +3,7 @@ BIN := .venv/bin
 FOLDERS := serving export training engine ingest quality records urdu
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: setup demo test lint
+.PHONY: setup demo test lint kafka
 
 setup: .venv/.everything
 
@@ -12,6 +12,9 @@ demo: .venv/.runtime
 
 test: setup
 	$(BIN)/pytest
+
+kafka: .venv/.runtime
+	$(BIN)/python -m tests.brokers.kafka
 
 # mypy and import-linter cannot follow package-dir, so they read the package as a tree of links.
 lint: setup

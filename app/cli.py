@@ -23,8 +23,9 @@ COMMANDS = {
     "export": "Turn a checkpoint into an ONNX model folder.",
     "evaluate": "Score a model, or given outputs, against references.",
     "report": "Write an audit page from a folder of rows.",
+    "review": "Draw a sample of summaries for review, or score a labelled one.",
 }
-_TRAIN_EXTRA = {"matplotlib", "onnx", "sentencepiece", "sklearn", "torch", "transformers"}
+_TRAIN_EXTRA = {"matplotlib", "onnx", "safetensors", "sentencepiece", "sklearn", "torch", "transformers"}
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -1,0 +1,125 @@
+"""The search for one article: greedy, beam or nucleus. In fp32 the first two write what transformers' do."""
+
+import math
+import random
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from heapq import merge
+from itertools import accumulate, islice
+
+from khulasa.engine.manifest import SpecialTokens
+
+_NUCLEUS_TOKENS = 256  # the most that a nucleus holds
+_CONSTRAINED_TOKENS = 24  # what a beam is offered when a constraint may refuse most of them
+
+Written = tuple[int, ...]
+Constraint = Callable[[Written, int], bool]  # whether a token may follow those written
+
+
+@dataclass(frozen=True, slots=True)
+class Rules:
+    """`max_tokens` counts the end token."""
+
+    tokens: SpecialTokens
+    beams: int
+    min_tokens: int
+    max_tokens: int
+    length_penalty: float
+    no_repeat_ngram: int
+    early_stopping: bool = False
+    top_p: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Hypothesis:
+    tokens: Written
+    log_prob: float
+    parent: int = 0
+
+
+class Search:
+    """Feed it each step's candidates until it is `done`. `finished` then holds the results, best first."""
+
+    def __init__(self, rules: Rules, start: int, seed: str = "", constraint: Constraint | None = None) -> None:
+        self.rules, self.start, self.constraint = rules, start, constraint
+        self.running = [Hypothesis((), 0.0)]
+        self.finished: list[Hypothesis] = []
+        self._random = random.Random(seed) if rules.top_p else None
+        self._banned = [self._bans(())]
+
+    @property
+    def done(self) -> bool:
+        return not self.running
+
+    def inputs(self) -> list[tuple[int, int]]:
+        """Each beam's last token and parent. Spare beams repeat the first."""
+        beams = [(beam.tokens[-1] if beam.tokens else self.start, beam.parent) for beam in self.running]
+        return beams + beams[:1] * (self.rules.beams - len(beams))
+
+    def offered(self) -> int:
+        """How many candidates each beam needs, so that enough are left after its bans."""
+        wanted = _NUCLEUS_TOKENS if self._random else 2 * self.rules.beams
+        return max(wanted, _CONSTRAINED_TOKENS if self.constraint else 0) + max(map(len, self._banned))
+
+    def advance(self, log_probs: Sequence[Sequence[float]], tokens: Sequence[Sequence[int]]) -> None:
+        rules, length = self.rules, len(self.running[0].tokens) + 1
+        ranked = merge(*(self._options(beam, log_probs[beam], tokens[beam]) for beam in range(len(self.running))))
+        best = [self._draw(list(ranked))] if self._random else islice(ranked, 2 * rules.beams if rules.beams > 1 else 1)
+        extended: list[Hypothesis] = []
+        for rank, (cost, parent, token) in enumerate(filter(None, best)):
+            hypothesis = Hypothesis((*self.running[parent].tokens, token), -cost, parent)
+            if token == rules.tokens.end or length >= rules.max_tokens:
+                if rank < rules.beams:
+                    self.finished.append(hypothesis)
+            else:
+                extended.append(hypothesis)
+                if len(extended) == rules.beams:
+                    break
+        self.finished.sort(key=self._score, reverse=True)
+        del self.finished[rules.beams :]
+        if len(self.finished) == rules.beams and extended:
+            # As in transformers: stop once the best running beam, at its present length, trails every finished one.
+            if rules.early_stopping or self._score(extended[0]) <= self._score(self.finished[-1]):
+                extended = []
+        self.running = extended
+        self._banned = [self._bans(beam.tokens) for beam in extended]
+
+    def _options(
+        self, beam: int, log_probs: Sequence[float], tokens: Sequence[int]
+    ) -> Iterator[tuple[float, int, int]]:
+        """The beam's allowed continuations as (cost, beam, token), cheapest first."""
+        rules, hypothesis, banned = self.rules, self.running[beam], self._banned[beam]
+        written = hypothesis.tokens
+        if rules.tokens.forced_last and len(written) + 1 >= rules.max_tokens:
+            yield -hypothesis.log_prob, beam, rules.tokens.end
+        elif rules.tokens.forced_first is not None and not written:
+            yield -hypothesis.log_prob, beam, rules.tokens.forced_first
+        else:
+            for log_prob, token in zip(log_probs, tokens, strict=True):
+                if math.isnan(log_prob):
+                    raise FloatingPointError("the model's scores are not numbers")
+                if token not in banned and (self.constraint is None or self.constraint(written, token)):
+                    yield -hypothesis.log_prob - log_prob, beam, token
+
+    def _bans(self, written: Written) -> set[int]:
+        banned = {self.rules.tokens.end} if len(written) < self.rules.min_tokens else set()
+        if size := self.rules.no_repeat_ngram:
+            seen = (self.start, *written)
+            tail = seen[len(seen) - size + 1 :]
+            banned.update(
+                seen[at + size - 1]
+                for at in range(len(seen) - size + 1)
+                if (not tail or seen[at] == tail[0]) and seen[at : at + size - 1] == tail
+            )
+        return banned
+
+    def _draw(self, options: list[tuple[float, int, int]]) -> tuple[float, int, int] | None:
+        assert self._random and self.rules.top_p
+        if not options:
+            return None
+        totals = list(accumulate(math.exp(options[0][0] - cost) for cost, _, _ in options[:_NUCLEUS_TOKENS]))
+        size = next(count for count, total in enumerate(totals, 1) if total >= self.rules.top_p * totals[-1])
+        return self._random.choices(options[:size], cum_weights=totals[:size])[0]
+
+    def _score(self, hypothesis: Hypothesis) -> float:
+        return hypothesis.log_prob / math.pow(len(hypothesis.tokens), self.rules.length_penalty)

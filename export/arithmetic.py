@@ -1,0 +1,114 @@
+"""The products of a graph, in floats or in int8. Values between products are always float32."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from khulasa.export.graph import Graph, Operand
+from khulasa.export.weights import Matrix
+
+
+@dataclass(frozen=True)
+class Cached:
+    """An article's keys [.., size, width] or values [.., width, size]. In int8 each channel has a scale."""
+
+    values: str
+    scales: str | None = None
+
+
+class FloatArithmetic:
+    """Products in `dtype`. Weights that are stored in another type are converted once, when the graph loads."""
+
+    def __init__(self, graph: Graph, dtype: DTypeLike) -> None:
+        self.graph, self.dtype = graph, np.dtype(dtype)
+
+    def linear(self, x: str, matrix: Matrix, turned: bool = False, wide: bool = False) -> str:
+        """`turned` multiplies by a table's transpose. `wide` keeps float32, for a result that could overflow."""
+        g, dtype = self.graph, np.dtype(np.float32) if wide else self.dtype
+        weight = self._weight(matrix, turned)
+        if matrix.scales is not None:
+            weight = g("Mul", g.cast(weight, np.float32), self._scales(matrix))
+        if matrix.values.dtype != dtype:
+            weight = g.cast(weight, dtype)
+        if dtype == np.float32:
+            return g("MatMul", x, weight)
+        return g.cast(g("MatMul", g.cast(x, dtype), weight), np.float32)
+
+    def lookup(self, tokens: str, table: Matrix) -> str:
+        g = self.graph
+        rows = g.cast(g("Gather", self._weight(table), tokens), np.float32)
+        if table.scales is None:
+            return rows
+        return g("Mul", rows, g("Unsqueeze", g("Gather", self._scales(table), tokens), [-1]))
+
+    def cache(self, x: str) -> Cached:
+        """One article's [source, channels], in the type that it is kept in."""
+        return Cached(self.graph.cast(x, self.dtype))
+
+    def scores(self, queries: str, keys: Cached) -> str:
+        """[articles, heads, beams, size] to [articles, heads, beams, width]."""
+        return self._product(queries, keys)
+
+    def mix(self, shares: str, values: Cached) -> str:
+        """[articles, heads, beams, width] to [articles, heads, beams, size]."""
+        return self._product(shares, values)
+
+    def _product(self, x: str, cached: Cached) -> str:
+        g = self.graph
+        return g.cast(g("MatMul", g.cast(x, self.dtype), cached.values), np.float32)
+
+    def _weight(self, matrix: Matrix, turned: bool = False) -> str:
+        weight = self.graph.weight(matrix.name, matrix.values)
+        return self.graph("Transpose", weight) if turned else weight
+
+    def _scales(self, matrix: Matrix) -> str:
+        assert matrix.scales is not None
+        return self.graph.weight(matrix.name + ".scales", matrix.scales)
+
+
+class Int8Arithmetic(FloatArithmetic):
+    """Each row of activations has its own scale, so no result depends on what else is in the batch."""
+
+    def __init__(self, graph: Graph) -> None:
+        super().__init__(graph, np.int8)
+        # Without VNNI, pairs of u8 × s8 products saturate at 16 bits, and activations must make do with 7 bits.
+        # This probe is folded to a constant on the CPU that loads the graph.
+        probe = graph("MatMulInteger", np.full((2, 64), 255, np.uint8), np.full((64, 16), 127, np.int8))
+        exact = graph("Equal", graph("ReduceMin", probe, keepdims=0), np.int32(255 * 127 * 64))
+        self._levels = graph("Where", exact, 127.0, 63.0)
+        self._zero = graph.cast(graph("Add", self._levels, 1.0), np.uint8)
+
+    def linear(self, x: str, matrix: Matrix, turned: bool = False, wide: bool = False) -> str:
+        g = self.graph
+        scales = self._row_scales(x)
+        flat = g("Reshape", scales, [-1])
+        quantized = g("QuantizeLinear", x, flat, g("Expand", self._zero, g("Shape", flat)), axis=0)
+        weight = self._weight(matrix, turned)
+        return g("com.microsoft.MatMulIntegerToFloat", quantized, weight, scales, self._scales(matrix), self._zero)
+
+    def cache(self, x: str) -> Cached:
+        g = self.graph
+        scales = g("Add", g("Mul", g("ReduceMax", g("Abs", x), [0]), 1 / 127), 1e-20)
+        return Cached(g("QuantizeLinear", g("Div", x, scales), 1.0, np.int8(0)), scales)
+
+    def scores(self, queries: str, keys: Cached) -> str:
+        assert keys.scales
+        queries = self.graph("Mul", queries, keys.scales)
+        return self._by_rows(queries, self._row_scales(queries), self._zero, keys)
+
+    def mix(self, shares: str, values: Cached) -> str:
+        assert values.scales
+        g = self.graph
+        step = g("Reciprocal", g("Add", g("Mul", self._levels, 2.0), 1.0))  # shares need no sign bit
+        scales = g("Add", g("Mul", g("ReduceMax", shares, [-1]), step), 1e-20)
+        return g("Mul", self._by_rows(shares, scales, np.uint8(0), values), values.scales)
+
+    def _row_scales(self, x: str) -> str:
+        g = self.graph
+        return g("Add", g("Mul", g("ReduceMax", g("Abs", x), [-1]), g("Reciprocal", self._levels)), 1e-20)
+
+    def _by_rows(self, x: str, scales: str, zero: Operand, cached: Cached) -> str:
+        g = self.graph
+        product = g("MatMulInteger", g("QuantizeLinear", g("Div", x, scales), 1.0, zero), cached.values, zero)
+        return g("Mul", g.cast(product, np.float32), scales)

@@ -1,0 +1,77 @@
+"""A checkpoint's weights as a model folder stores them: pruned heads cut out, and matrices at the chosen precision."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from khulasa.engine.manifest import Precision
+from khulasa.records.errors import KhulasaError
+from khulasa.training.checkpoint import Checkpoint
+from khulasa.training.heads import head_channels
+
+Floats = NDArray[np.float32]
+_FUSED = ("query", "key", "value")
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """`values` times `scales`. A table is [tokens, width] with a scale a token; any other is [inputs, outputs]."""
+
+    name: str
+    values: NDArray[Any]
+    scales: Floats | None
+
+
+class Weights:
+    def __init__(self, checkpoint: Checkpoint, precision: Precision) -> None:
+        self.precision = precision
+        self.family = family = checkpoint.family
+        self._arrays: dict[str, Floats] = {name: t.cpu().numpy() for name, t in checkpoint.model.state_dict().items()}
+        self._matrices: dict[str, Matrix] = {}
+        self.tied = np.array_equal(self[family.embeddings + ".weight"], self[family.output + ".weight"])
+        for site, number, layer, attention in family.attentions():
+            kept = head_channels(checkpoint.manifest.heads[site][number], family.head_size)
+            inputs, outputs = (0, -1) if family.transposed else (-1, 0)
+            out = f"{layer}{attention.out}.weight"
+            self._arrays[out] = self[out].take(kept, inputs)
+            for part, module in enumerate(self.projections(layer, attention.projections)):
+                fused = len(attention.projections) == 1
+                source = layer + attention.projections[0] if fused else module
+                columns = kept + part * fused * family.heads * family.head_size
+                for kind in ("weight", "bias"):
+                    if f"{source}.{kind}" in self:
+                        self._arrays[f"{module}.{kind}"] = self[f"{source}.{kind}"].take(columns, outputs)
+
+    def __getitem__(self, name: str) -> Floats:
+        return self._arrays[name]
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._arrays
+
+    @staticmethod
+    def projections(layer: str, names: tuple[str, ...]) -> list[str]:
+        """The query, key and value modules, with names of their own where the checkpoint fuses them."""
+        return [layer + name for name in (names if len(names) > 1 else (f"{names[0]}.{part}" for part in _FUSED))]
+
+    def linear(self, module: str) -> Matrix:
+        weight = self[module + ".weight"]
+        stored_turned = self.family.transposed and module != self.family.output
+        return self._stored(module + ".weight", weight if stored_turned else weight.T, axis=0)
+
+    def table(self, module: str) -> Matrix:
+        return self._stored(module + ".weight", self[module + ".weight"], axis=1)
+
+    def _stored(self, name: str, weight: Floats, axis: int) -> Matrix:
+        if name not in self._matrices:
+            largest = np.abs(weight).max(axis, keepdims=True)
+            if not (largest <= np.finfo(np.float16 if self.precision == "fp16" else np.float32).max).all():
+                raise KhulasaError(f"{name} reaches {largest.max():.3g}, which {self.precision} cannot hold")
+            if self.precision == "int8":
+                scales = np.maximum(largest, 1e-12) / np.float32(127)
+                self._matrices[name] = Matrix(name, np.rint(weight / scales).astype(np.int8, order="C"), scales.ravel())
+            else:
+                dtype = np.float16 if self.precision == "fp16" else np.float32
+                self._matrices[name] = Matrix(name, weight.astype(dtype, order="C", copy=False), None)
+        return self._matrices[name]

@@ -1,0 +1,98 @@
+"""Articles to pairs of token sequences: editors' references, first sentences, and headlines with noise."""
+
+import random
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from khulasa.engine.prompt import Prompter
+from khulasa.records.article import Article, Style
+from khulasa.urdu.chunks import chunks
+from khulasa.urdu.cleaning import clean
+from khulasa.urdu.normalization import normalize
+from khulasa.urdu.words import STOP_WORDS, split_words
+
+_LEAD_SUPPORT = 0.75  # a first sentence often holds facts that the rest never repeats
+_LEAD_WORDS = range(15, 50)
+_SENTENCES_SEARCHED = 40
+_SORTED_BATCHES = 32
+
+
+@dataclass(frozen=True, slots=True)
+class Pair:
+    """Normalized sentences, and what to write for them."""
+
+    style: Style
+    sentences: Sequence[str]
+    reference: str
+    min_support: float = 0.0
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    style: Style
+    prompt: list[int]
+    target: list[int]
+
+
+def pairs(articles: Iterable[Article], min_support: float, lead_targets: bool = False) -> Iterator[Pair]:
+    for article in articles:
+        sentences = clean(article.text).sentences
+        styles: tuple[Style, ...] = ("summary", "headline")
+        for style in styles:
+            if reference := normalize(article.reference(style) or ""):
+                # Scraped bodies often open with their own headline or summary, which would teach bare copying.
+                rest = [sentence for sentence in sentences if sentence.rstrip("۔") != reference.rstrip("۔")]
+                yield Pair(style, rest, reference, min_support)
+        if lead_targets and not article.summary and len(sentences) > 3 and len(sentences[0].split()) in _LEAD_WORDS:
+            yield Pair("summary", sentences[1:], sentences[0], _LEAD_SUPPORT)
+
+
+def noised(headlines: Iterable[str], prose: Sequence[str], seed: int) -> Iterator[Pair]:
+    """Each headline from a version that reads more like prose: reordered, with words lost and phrases let in."""
+    rng = random.Random(seed)
+    for headline in map(normalize, headlines):
+        kept = [
+            word.strip("،!؟:") for word in headline.split() if rng.random() > (0.25 if word in STOP_WORDS else 0.08)
+        ]
+        cuts = sorted(rng.sample(range(1, len(kept)), min(3, len(kept) - 1))) if kept else []
+        phrases = [kept[start:stop] for start, stop in zip([0, *cuts], [*cuts, len(kept)], strict=True)]
+        if rng.random() < 0.4:
+            phrases.insert(rng.randrange(len(phrases)), phrases.pop(rng.randrange(len(phrases))))
+        filler = rng.choice(prose).split()
+        for size in (rng.randint(1, 4), rng.randint(1, 4)):
+            start = rng.randrange(len(filler))
+            phrases.insert(rng.randint(0, len(phrases)), filler[start : start + size])
+        phrases.append(filler[-rng.randint(1, 3) :])
+        yield Pair("headline", [" ".join(word for phrase in phrases for word in phrase)], headline)
+
+
+def encode(pairs: Iterable[Pair], prompter: Prompter) -> list[Example]:
+    """A headline is learned from the article's opening, and a summary from the chunk that best supports it."""
+    examples = []
+    for pair in pairs:
+        if not pair.sentences:
+            continue
+        sentences, room = pair.sentences[:_SENTENCES_SEARCHED], prompter.room(pair.style)
+        content = set(split_words(pair.reference)) - STOP_WORDS
+        if pair.style == "summary":
+            found = [content.intersection(split_words(sentence)) for sentence in sentences]
+            spans = chunks([len(prompter.pieces(sentence)) for sentence in sentences], room, overlap=room // 2)
+            sentences = sentences[max(spans, key=lambda span: len(set().union(*(found[at] for at in span)))).start :]
+        prompt = prompter.prompt(sentences, pair.style)
+        shown = split_words(" ".join(sentences[: prompt.sentences]))[:room]
+        target = prompter.target(pair.reference)
+        if len(content.intersection(shown)) >= pair.min_support * len(content) and len(target) <= room:
+            examples.append(Example(pair.style, prompt.tokens, target))
+    return examples
+
+
+def batches(examples: Sequence[Example], size: int, seed: int) -> list[list[Example]]:
+    """Shuffled batches of like lengths, so that little of a step is padding."""
+    rng = random.Random(seed)
+    shuffled = rng.sample(examples, len(examples))
+    found = []
+    for start in range(0, len(shuffled), size * _SORTED_BATCHES):
+        pool = sorted(shuffled[start : start + size * _SORTED_BATCHES], key=lambda e: (e.style, len(e.prompt)))
+        found += [pool[at : at + size] for at in range(0, len(pool), size)]
+    rng.shuffle(found)
+    return found

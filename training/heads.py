@@ -1,0 +1,66 @@
+"""Attention heads in a torch model. A pruned head is one whose slice of the output projection is zero."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from khulasa.engine.manifest import Site
+from khulasa.training.checkpoint import Checkpoint
+
+
+class Head(NamedTuple):
+    site: Site
+    layer: int
+    number: int
+
+
+def kept_heads(checkpoint: Checkpoint) -> list[Head]:
+    return [
+        Head(site, layer, number)
+        for site, layers in checkpoint.manifest.heads.items()
+        for layer, numbers in enumerate(layers)
+        for number in numbers
+    ]
+
+
+def head_channels(numbers: Sequence[int], head_size: int) -> NDArray[np.int64]:
+    """The channels of a projection that belong to these heads."""
+    return (np.array(numbers, np.int64)[:, None] * head_size + np.arange(head_size)).ravel()
+
+
+def remove(checkpoint: Checkpoint, heads: Collection[Head]) -> None:
+    kept = {
+        site: [[n for n in numbers if (site, layer, n) not in heads] for layer, numbers in enumerate(layers)]
+        for site, layers in checkpoint.manifest.heads.items()
+    }
+    checkpoint.manifest = checkpoint.manifest.replace(heads=kept)
+    zero_pruned(checkpoint)
+
+
+def zero_pruned(checkpoint: Checkpoint) -> None:
+    family = checkpoint.family
+    for site, layer, name, attention in family.attentions():
+        if gone := sorted(set(range(family.heads)).difference(checkpoint.manifest.heads[site][layer])):
+            weight = checkpoint.model.get_submodule(name + attention.out).weight.data
+            (weight if family.transposed else weight.T).unflatten(0, (family.heads, -1))[gone] = 0
+
+
+@contextmanager
+def gated(checkpoint: Checkpoint) -> Iterator[dict[tuple[Site, int], Tensor]]:
+    """Multiply each head's output by a gate, 1 at first: [heads] for each site and layer."""
+    family, gates = checkpoint.family, {}
+    with ExitStack() as hooks:
+        for site, layer, name, attention in family.attentions():
+            out = checkpoint.model.get_submodule(name + attention.out)
+            gates[site, layer] = gate = torch.ones(family.heads, device=out.weight.device, requires_grad=True)
+            hooks.enter_context(
+                out.register_forward_pre_hook(
+                    lambda _, args, gate=gate: args[0] * gate.repeat_interleave(family.head_size)
+                )
+            )
+        yield gates

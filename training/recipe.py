@@ -1,0 +1,103 @@
+"""From settings to a checkpoint that is ready to train, and the batches that it trains on."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from khulasa.engine.manifest import StyleDefaults
+from khulasa.ingest.files import read_records
+from khulasa.ingest.settings import ReaderSettings
+from khulasa.records.article import Article, Style
+from khulasa.records.errors import KhulasaError
+from khulasa.training import checkpoint as checkpoints
+from khulasa.training import examples, vocabulary
+from khulasa.training.checkpoint import Checkpoint
+from khulasa.training.examples import Example, Pair
+from khulasa.training.settings import DataSettings, TrainSettings
+from khulasa.training.splits import Splits, split
+from khulasa.urdu.language import refusal
+
+_PREFIXES: dict[Style, str] = {"summary": "خلاصہ:", "headline": "سرخی:"}
+
+
+@dataclass(frozen=True)
+class Recipe:
+    checkpoint: Checkpoint
+    epochs: list[list[list[Example]]]
+    splits: Splits
+
+
+def read_articles(paths: Sequence[Path], reader: ReaderSettings) -> list[Article]:
+    return [r for r in read_records(paths, reader) if isinstance(r, Article) and refusal(r.text) is None]
+
+
+def read_splits(settings: DataSettings, reader: ReaderSettings) -> Splits:
+    articles = [article for article in read_articles(settings.data, reader) if article.summary or article.headline]
+    if not articles:
+        raise KhulasaError(
+            f"no Urdu article in {', '.join(map(str, settings.data))} has a summary or a headline to learn from; "
+            "name the column with --summary-column or --headline-column"
+        )
+    return split(articles, settings.validation_share, settings.test_share, settings.seed)
+
+
+def prepare(settings: TrainSettings, reader: ReaderSettings) -> Recipe:
+    """The same settings and files give the same recipe, which is what lets a run resume."""
+    splits = read_splits(settings, reader)
+    torch.manual_seed(settings.seed)
+    checkpoint = checkpoints.load(settings.base, settings.encoder_layers, settings.decoder_layers)
+    pairs = list(examples.pairs(splits.train, settings.min_support, settings.lead_targets))
+    headlines = [a.text for a in read_articles(settings.denoise, reader.model_copy(update={"text_column": "headline"}))]
+    prose = [sentence for pair in pairs for sentence in pair.sentences]
+    noised = list(examples.noised(headlines, prose, settings.seed))
+
+    if 0 < settings.vocabulary < checkpoint.tokenizer.get_vocab_size():
+        texts = [*_PREFIXES.values(), *prose, *(pair.reference for pair in (*pairs, *noised))]
+        checkpoint = vocabulary.trim(checkpoint, texts, settings.vocabulary)
+    _set_styles(checkpoint, pairs, settings)
+    real = examples.encode(pairs, checkpoint.prompter())
+    if not real:
+        raise KhulasaError(
+            f"no reference has {settings.min_support:.0%} of its words in its article; lower --min-support"
+        )
+    _set_lengths(checkpoint, real)
+
+    provenance = checkpoint.manifest.provenance
+    run = json.loads(settings.model_dump_json(exclude={"base", "out", "data", "denoise", "save_every_s"}))
+    run |= {"data": [path.name for path in (*settings.data, *settings.denoise)], "examples": len(real)}
+    checkpoint.manifest = checkpoint.manifest.replace(
+        name=settings.out.resolve().name, provenance=provenance | {"training": [*provenance.get("training", []), run]}
+    )
+    first = real + examples.encode(noised, checkpoint.prompter())
+    epochs = [
+        examples.batches(real if epoch else first, settings.batch_size, settings.seed * settings.epochs + epoch)
+        for epoch in range(settings.epochs)
+    ]
+    return Recipe(checkpoint, epochs, splits)
+
+
+def _set_styles(checkpoint: Checkpoint, pairs: Sequence[Pair], settings: TrainSettings) -> None:
+    manifest = checkpoint.manifest
+    input_tokens = settings.input_tokens or next(iter(manifest.styles.values())).input_tokens
+    most = (manifest.max_positions or input_tokens * 2) // (1 if checkpoint.family.encoder else 2)
+    if manifest.max_positions and input_tokens > most:
+        raise KhulasaError(f"--input-tokens {input_tokens} is past the {most} that {settings.base} has positions for")
+    styles = dict(manifest.styles) if "training" in manifest.provenance else {}
+    for style in sorted({pair.style for pair in pairs} | ({"headline"} if settings.denoise else set[Style]())):
+        # A decoder-only model is told the style last, where it also separates the article from the summary.
+        frame = {"prefix": _PREFIXES[style]} if checkpoint.family.encoder else {"suffix": " " + _PREFIXES[style]}
+        styles[style] = styles.get(style, StyleDefaults()).model_copy(update=frame | {"input_tokens": input_tokens})
+    checkpoint.manifest = manifest.replace(styles=styles)
+
+
+def _set_lengths(checkpoint: Checkpoint, real: Sequence[Example]) -> None:
+    """Let each style be as short and as long as nearly all of its references."""
+    styles = dict(checkpoint.manifest.styles)
+    for style in {example.style for example in real}:
+        low, high = np.quantile([len(example.target) for example in real if example.style == style], [0.05, 0.98])
+        styles[style] = styles[style].model_copy(update={"min_tokens": int(low) - 1, "max_tokens": int(high) + 1})
+    checkpoint.manifest = checkpoint.manifest.replace(styles=styles)
