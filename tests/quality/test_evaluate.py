@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from khulasa import Summarizer
 from khulasa.cli import main
 
 FIRST, SECOND, THIRD = "شہر میں بارش ہوئی۔", "اسکول بند رہے۔", "سڑک کل کھلے گی۔"
@@ -34,6 +35,14 @@ def test_a_column_is_scored_and_a_missing_output_scores_zero(evaluate):
     assert result["categories"]["سفر"]["scores"]["rouge1"]["value"] == pytest.approx(0.375)
     assert (result["articles"], result["no_output"], result["skipped"]) == (3, 1, {"no reference summary": 1})
     assert (result["model_share"], result["flags"]) == (0.5, {"unsupported_quantity": 1})
+
+
+def test_the_bundled_model_is_scored_on_what_it_publishes(evaluate):
+    published = Summarizer().summarize([TEXT], beams=1)[0].summary
+    rows = [{"text": TEXT, "summary": published}, {"text": "An article in English is rejected.", "summary": FIRST}]
+    result = evaluate("--beams", "1", "--format", "json", rows=rows)
+    assert (result["metrics"]["rougeL"]["score"]["value"], result["no_output"]) == (0.5, 1)
+    assert "beams:1" in result["signature"]
 
 
 def test_headlines_are_scored_against_headlines(evaluate):
