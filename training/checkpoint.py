@@ -9,12 +9,15 @@ import torch
 from safetensors.torch import load_file, save_file
 from tokenizers import Tokenizer
 
+from khulasa.engine import folder as folders
 from khulasa.engine.manifest import Heads, Manifest, SpecialTokens, StyleDefaults
 from khulasa.engine.prompt import Prompter
+from khulasa.engine.salience import Salience
 from khulasa.records.errors import KhulasaError
 from khulasa.training.families import ENCODERS, FAMILIES, Family, describe
 from khulasa.training.light import LightConfig, LightModel, from_bert
 from khulasa.training.network import Network
+from khulasa.training.restore import restore
 
 MANIFEST = "khulasa.json"
 _WEIGHTS = "model.safetensors"
@@ -26,6 +29,7 @@ class Checkpoint:
     model: Any
     tokenizer: Tokenizer
     manifest: Manifest
+    salience: Salience | None = None
 
     @property
     def family(self) -> Family:
@@ -42,7 +46,7 @@ class Checkpoint:
         if isinstance(self.model, LightModel):
             (folder / "config.json").write_text(json.dumps(asdict(self.model.config), indent=1))
             save_file(self.model.state_dict(), folder / _WEIGHTS)
-            self.tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
+            self.tokenizer.save(str(folder / folders.TOKENIZER), pretty=False)
         else:
             transformers = _transformers()
             self.model.save_pretrained(folder)
@@ -51,16 +55,21 @@ class Checkpoint:
             tokenizer = Tokenizer.from_str(self.tokenizer.to_str())
             wrapped = transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer, eos_token=end, pad_token=pad)
             wrapped.save_pretrained(folder)
+        if self.salience:
+            self.salience.write(folder)
         self.manifest.write(folder / MANIFEST)
 
 
 def load(name: str, encoder_layers: int | None = None, decoder_layers: int = 2) -> Checkpoint:
-    """Load a folder or a hub name. A BERT or XLM-R encoder gets a new light decoder, and may lose its top layers."""
-    folder = Path(name)
+    """Load a folder, a hub name or `bundled`. A BERT or XLM-R gets a new light decoder, and may lose top layers."""
+    folder = folders.locate(name)
+    if (folder / folders.MANIFEST).is_file():
+        model, manifest = restore(folder)
+        return Checkpoint(model, folders.read_tokenizer(folder), manifest, Salience.read(folder))
     if (folder / MANIFEST).is_file() and (manifest := Manifest.read(folder / MANIFEST)).family == "light":
         model = LightModel(LightConfig(**json.loads((folder / "config.json").read_bytes())))
         model.load_state_dict(load_file(folder / _WEIGHTS))
-        return Checkpoint(model.eval(), Tokenizer.from_file(str(folder / "tokenizer.json")), manifest)
+        return Checkpoint(model.eval(), folders.read_tokenizer(folder), manifest, Salience.read(folder))
     return _load_transformers(name, encoder_layers, decoder_layers)
 
 
@@ -81,8 +90,8 @@ def _load_transformers(name: str, encoder_layers: int | None, decoder_layers: in
         raise KhulasaError(f"{name} is a {config.model_type} model; use one of {', '.join([*FAMILIES, *ENCODERS])}")
     model.eval()
     if (Path(name) / MANIFEST).is_file():
-        tokenizer = Tokenizer.from_file(str(Path(name) / "tokenizer.json"))
-        return Checkpoint(model, tokenizer, Manifest.read(Path(name) / MANIFEST))
+        tokenizer = folders.read_tokenizer(Path(name))
+        return Checkpoint(model, tokenizer, Manifest.read(Path(name) / MANIFEST), Salience.read(Path(name)))
     wrapped = transformers.AutoTokenizer.from_pretrained(name)
     if _URDU in wrapped.all_special_tokens:
         wrapped.src_lang = _URDU

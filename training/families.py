@@ -1,8 +1,11 @@
 """Each model family as a description: where its weights are, which norm it uses, and which positions."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
 
 from khulasa.engine.manifest import Site
 from khulasa.records.errors import KhulasaError
@@ -73,6 +76,11 @@ class Family:
                 yield site, number, stack.layer.format(number), stack.attention
                 if stack.cross:
                     yield "cross", number, stack.layer.format(number), stack.cross
+
+
+def head_channels(numbers: Sequence[int], head_size: int) -> NDArray[np.int64]:
+    """The channels of a projection that belong to these heads."""
+    return (np.array(numbers, np.int64)[:, None] * head_size + np.arange(head_size)).ravel()
 
 
 def _t5(config: Any) -> Family:

@@ -1,12 +1,10 @@
 """Attention heads in a torch model. A pruned head is one whose slice of the output projection is zero."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
 from khulasa.engine.manifest import Site
@@ -26,11 +24,6 @@ def kept_heads(checkpoint: Checkpoint) -> list[Head]:
         for layer, numbers in enumerate(layers)
         for number in numbers
     ]
-
-
-def head_channels(numbers: Sequence[int], head_size: int) -> NDArray[np.int64]:
-    """The channels of a projection that belong to these heads."""
-    return (np.array(numbers, np.int64)[:, None] * head_size + np.arange(head_size)).ravel()
 
 
 def remove(checkpoint: Checkpoint, heads: Collection[Head]) -> None:

@@ -72,7 +72,9 @@ def resize(checkpoint: Checkpoint, tokenizer: Tokenizer, special: dict[int, int]
     moved = {
         name: special[token] for name in ("start", "end", "forced_first") if (token := getattr(old, name)) is not None
     }
-    return Checkpoint(model, tokenizer, checkpoint.manifest.replace(tokens=old.model_copy(update=moved)))
+    return replace(
+        checkpoint, tokenizer=tokenizer, manifest=checkpoint.manifest.replace(tokens=old.model_copy(update=moved))
+    )
 
 
 def _trimmed_tokenizer(spec: dict[str, Any], renumbered: dict[int, int]) -> Tokenizer:
