@@ -16,6 +16,7 @@ WEIGHTS = "weights.safetensors"
 COPY_GRAPH = "copy.onnx"
 
 Target = Literal["cpu", "cuda"]
+TARGETS: tuple[Target, ...] = ("cpu", "cuda")
 
 
 def graph_name(part: Literal["encode", "step"], target: Target) -> str:

@@ -77,12 +77,14 @@ class Search:
                     break
         self.finished.sort(key=self._score, reverse=True)
         del self.finished[rules.beams :]
-        if len(self.finished) == rules.beams and extended:
-            # As in transformers: stop once the best running beam, at its present length, trails every finished one.
-            if rules.early_stopping or self._score(extended[0]) <= self._score(self.finished[-1]):
-                extended = []
-        self.running = extended
-        self._banned = [self._bans(beam.tokens) for beam in extended]
+        self.running = [] if extended and self._is_settled(extended[0]) else extended
+        self._banned = [self._bans(beam.tokens) for beam in self.running]
+
+    def _is_settled(self, best_running: Hypothesis) -> bool:
+        """As in transformers: the best running beam, at its present length, trails every finished one."""
+        return len(self.finished) == self.rules.beams and (
+            self.rules.early_stopping or self._score(best_running) <= self._score(self.finished[-1])
+        )
 
     def _options(
         self, beam: int, log_probs: Sequence[float], tokens: Sequence[int]

@@ -16,14 +16,12 @@ from khulasa.export.layers import Layers
 from khulasa.export.weights import Weights
 from khulasa.training.checkpoint import Checkpoint
 
-_TARGETS: tuple[folders.Target, ...] = ("cpu", "cuda")
-
 
 def write_folder(checkpoint: Checkpoint, folder: Path, precision: Precision) -> Manifest:
     """The CUDA provider has no int8 products, and its attention cache is half-precision only."""
     weights, graphs = Weights(checkpoint, precision), {folders.COPY_GRAPH: Graph()}
     build_copy(graphs[folders.COPY_GRAPH])
-    for target in _TARGETS:
+    for target in folders.TARGETS:
         for part, build in (("encode", build_encode), ("step", build_step)):
             graphs[folders.graph_name(part, target)] = graph = Graph()
             if target == "cpu" and precision == "int8":
@@ -45,6 +43,8 @@ def write_folder(checkpoint: Checkpoint, folder: Path, precision: Precision) -> 
     for name, graph in graphs.items():
         graph.save(folder / name, folder / folders.WEIGHTS)
     checkpoint.tokenizer.save(str(folder / folders.TOKENIZER), pretty=False)
+    if checkpoint.salience:
+        checkpoint.salience.write(folder)
     for path in folder.iterdir():
         path.chmod((folder / folders.COPY_GRAPH).stat().st_mode)  # safetensors makes its file private
     checksums = {path.name: folders.checksum(path) for path in sorted(folder.iterdir())}

@@ -1,0 +1,49 @@
+"""A checkpoint to a model folder, which appears only once it has passed its check."""
+
+import shutil
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from khulasa.engine import folder as folders
+from khulasa.engine.manifest import Manifest
+from khulasa.export import parity
+from khulasa.export.settings import ExportSettings
+from khulasa.export.writer import write_folder
+from khulasa.records.errors import KhulasaError
+from khulasa.training import vocabulary
+from khulasa.training.checkpoint import Checkpoint
+
+_CHECKED_ARTICLES = 4
+
+
+def export(checkpoint: Checkpoint, settings: ExportSettings, texts: Sequence[str] = ()) -> tuple[Manifest, float]:
+    """The new folder's manifest, and how far its graphs drift from the checkpoint. `texts` are normalized articles."""
+    out = settings.out.resolve()
+    _check_replaceable(out)
+    if texts and 0 < settings.vocabulary < checkpoint.tokenizer.get_vocab_size():
+        frames = [style.prefix + style.suffix for style in checkpoint.manifest.styles.values()]
+        checkpoint = vocabulary.trim(checkpoint, [*frames, *texts], settings.vocabulary)
+    if settings.name:
+        checkpoint.manifest = checkpoint.manifest.replace(name=settings.name)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=f".{out.name}-", dir=out.parent) as scratch:
+        staged = Path(scratch, "new")
+        staged.mkdir()
+        manifest = write_folder(checkpoint, staged, settings.precision)
+        drift = parity.check(checkpoint, staged, manifest, texts[:_CHECKED_ARTICLES] or parity.PROBES)
+        if out.exists():
+            shutil.move(out, Path(scratch, "old"))
+        staged.rename(out)
+    return manifest, drift
+
+
+def _check_replaceable(out: Path) -> None:
+    """Only an earlier export's own files are ever deleted."""
+    if not out.exists():
+        return
+    ours = (
+        {folders.MANIFEST, *Manifest.read(out / folders.MANIFEST).sha256} if (out / folders.MANIFEST).is_file() else ()
+    )
+    if foreign := sorted(path.name for path in out.iterdir() if path.name not in ours):
+        raise KhulasaError(f"{out} holds {foreign[0]}, which is no part of a model folder; choose another --out")

@@ -1,0 +1,56 @@
+"""The exporter's own check: the graphs must score tokens as the checkpoint does."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from khulasa.engine.backend import Backend, Capacity, Scores, Tokens
+from khulasa.engine.folder import TARGETS
+from khulasa.engine.manifest import Manifest
+from khulasa.engine.runtime import OnnxBackend
+from khulasa.records.errors import KhulasaError
+from khulasa.training.backend import TorchBackend
+from khulasa.training.checkpoint import Checkpoint
+
+PROBES = (
+    "محکمہ موسمیات کے مطابق شہر میں آج صبح 25 ملی میٹر بارش ہوئی۔ بارش کے بعد کئی سڑکوں پر پانی جمع ہو گیا۔",
+    "The city council said on Monday that 40 new buses would start running next week.",
+)
+_STEPS, _CANDIDATES, _PROBE_TOKENS = 8, 32, 96
+# The mean share of probability that may move between tokens. A wrong graph moves nearly all of it.
+_EXACT, _ROUNDED = 1e-3, 0.2
+
+
+def check(checkpoint: Checkpoint, folder: Path, manifest: Manifest, texts: Sequence[str]) -> float:
+    """The largest drift of any device's graphs. Those built for CUDA are run on the CPU here."""
+    prompter, style = checkpoint.prompter(), next(iter(manifest.styles))
+    prompts = sorted((prompter.raw(text, style).tokens[:_PROBE_TOKENS] for text in texts), key=len, reverse=True)
+    sources, starts = zip(*map(prompter.split, prompts), strict=True)
+    expected, tokens = _trace(TorchBackend(checkpoint.network()), sources, starts)
+    drifts = []
+    for target in TARGETS:
+        backend = OnnxBackend(folder, manifest, "cpu", 1, graphs=target)
+        found, candidates = _trace(backend, sources, starts, follow=tokens)
+        matched = (np.exp(found)[..., None, :] * (tokens[..., None] == candidates[..., None, :])).sum(-1)
+        drifts.append(drift := float(np.abs(np.exp(expected) - matched).sum(-1).mean() / 2))
+        if not drift <= (_EXACT if (manifest.precision, target) == ("fp32", "cpu") else _ROUNDED):
+            raise KhulasaError(
+                f"the {manifest.precision} graphs for {target} do not match the checkpoint (drift {drift:.3f}), so no "
+                "model was written" + ("" if manifest.precision == "fp32" else "; try --precision fp32")
+            )
+    return max(drifts)
+
+
+def _trace(
+    backend: Backend, sources: Sequence[Sequence[int]], starts: Sequence[int], follow: Tokens | None = None
+) -> tuple[Scores, Tokens]:
+    """Each step's candidates, [steps, articles, 1, k], along the greedy path or along that of `follow`."""
+    batch = backend.batch(Capacity(len(sources), 1, len(sources[0]), _STEPS))
+    for slot, source in enumerate(sources):
+        batch.encode(slot, source)
+    written, steps = np.array(starts)[:, None], []
+    for step in range(_STEPS):
+        steps.append(batch.step(written, np.zeros_like(written), _CANDIDATES))
+        written = (steps[-1][1] if follow is None else follow[step])[..., 0]
+    return np.stack([log_probs for log_probs, _ in steps]), np.stack([tokens for _, tokens in steps])
