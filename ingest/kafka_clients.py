@@ -56,7 +56,7 @@ class _Attempt(logging.Handler):
         self._network: Any = None
 
     def open(self, **config: Any) -> Any:
-        self._network = KafkaNetClient(**config)
+        self._network = KafkaNetClient(**config, slow_task_threshold_secs=0)  # it would warn of every busy CPU
         # kafka-python 3.0 drops this option on the way, so that a consumer would create a deleted topic again.
         self._network.cluster.config["allow_auto_create_topics"] = config.get("allow_auto_create_topics", False)
         return self._network

@@ -1,0 +1,173 @@
+"""Pass records through the real `khulasa serve` on real Kafka, under seeded faults, and audit the rows.
+
+    python -m benchmarks.faults [--records 10000] [--rounds 3] [--seed 0]
+
+Every fault comes from outside the service: signals, file limits, permissions and a model folder with a flaw. The seed
+fixes the records, the order of the faults and their delays. Linux only.
+"""
+
+import argparse
+import random
+import resource
+import signal
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from benchmarks.fault_trial import SESSION_S, Trial, is_clean
+from khulasa.engine.folder import BUNDLED
+from tests.brokers.kafka import Broker
+
+
+def kill_replica(trial: Trial) -> str:
+    replica = trial.choose.choice(trial.service.replicas())
+    trial.load_and_pause()
+    replica.kill()
+    return trial.backlog()
+
+
+def kill_while_staged(trial: Trial) -> str:
+    before = trial.staged()
+    trial.signal_when(lambda: trial.staged() - before, signal.SIGKILL)
+    return f"{len(trial.staged() - before)} files left staged, {trial.backlog()}"
+
+
+def kill_between_write_and_commit(trial: Trial) -> str:
+    before = trial.files()
+    trial.signal_when(lambda: trial.files() > before, signal.SIGKILL)
+    return f"{trial.claimed() - trial.committed()} records written but not committed"
+
+
+def kill_service(trial: Trial) -> str:
+    trial.load_and_pause()
+    trial.service.kill()
+    note = trial.backlog()
+    trial.service = trial.serve(replicas=2)
+    return note
+
+
+def stall_replica(trial: Trial) -> str:
+    """Stop both in mid-write and wake one at once. The other sleeps until its partitions have been taken over."""
+    before = trial.staged()
+    replicas = trial.signal_when(lambda: trial.staged() - before, signal.SIGSTOP)
+    trial.choose.shuffle(replicas)
+    note = trial.backlog()
+    replicas[0].resume()
+    try:
+        time.sleep(SESSION_S)
+        trial.wait(lambda: trial.claimed() == len(trial.expected), "the other replica to take over")
+        return f"{note}; {'woke up' if replicas[1].is_running() else 'replaced by Serve before it woke'}"
+    finally:
+        with suppress(psutil.NoSuchProcess):
+            replicas[1].resume()
+
+
+def restart_broker(trial: Trial) -> str:
+    trial.load_and_pause()
+    trial.broker.kill()
+    note = trial.backlog()
+    trial.broker.start()
+    return note
+
+
+def add_and_remove_replica(trial: Trial) -> str:
+    """The third replica comes from a second cluster, as in an upgrade. Records flow while it joins and leaves."""
+    second, left = trial.serve(replicas=1), trial.share - trial.share // 4
+    trial.wait(lambda: second.replicas(), "the second service")
+    for _ in range(10):
+        if trial.members() != 3:
+            trial.send(left // 20)
+            time.sleep(0.5)
+    trial.wait(lambda: trial.members() == 3, "a third member")
+    trial.send(left // 2)
+    number = trial.choose.choice([signal.SIGTERM, signal.SIGINT])
+    return f"{trial.backlog()}; left on {number.name} with status {second.stop(number)}"
+
+
+def _break_output(trial: Trial, breaking: Iterator[None]) -> str:
+    """For less time than the replicas retry, or for more, so that they stop and are replaced."""
+    seconds = trial.choose.choice([3, 10])
+    next(breaking)
+    try:
+        trial.load()
+        time.sleep(seconds)
+        return f"for {seconds} s, {trial.backlog()}"
+    finally:
+        next(breaking, None)
+
+
+def fill_disk(trial: Trial) -> str:
+    """A file size limit fails each write half-way, as a full disk does, and needs no privileges."""
+
+    def breaking() -> Iterator[None]:
+        replicas = trial.service.replicas()
+        for limit in 1024, resource.RLIM_INFINITY:
+            for replica in replicas:
+                with suppress(psutil.NoSuchProcess):
+                    replica.rlimit(resource.RLIMIT_FSIZE, (limit, resource.RLIM_INFINITY))
+            yield
+
+    return _break_output(trial, breaking())
+
+
+def lock_folder(trial: Trial) -> str:
+    """Locks the folders of one step of the write: staging, the claim or the move."""
+    pattern = trial.choose.choice(["_staging", "_claims/*/*", "date=*"])
+
+    def breaking() -> Iterator[None]:
+        for mode in 0o555, 0o755:
+            for folder in trial.out.glob(pattern):
+                folder.chmod(mode)
+            yield
+
+    return f"{pattern} {_break_output(trial, breaking())}"
+
+
+def poison_model(trial: Trial) -> str:
+    trial.send(trial.share - trial.share // 4, poisoned=3)
+    return "3 articles"
+
+
+FAULTS: dict[str, Callable[[Trial], str]] = {
+    fault.__name__: fault
+    for fault in (
+        kill_replica,
+        kill_while_staged,
+        kill_between_write_and_commit,
+        kill_service,
+        stall_replica,
+        restart_broker,
+        add_and_remove_replica,
+        fill_disk,
+        lock_folder,
+        poison_model,
+    )
+}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--records", type=int, default=10_000)
+    parser.add_argument("--rounds", type=int, default=3, help="how many times each fault comes")
+    parser.add_argument("--faults", nargs="+", choices=FAULTS, default=list(FAULTS))
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--model", type=Path, default=BUNDLED)
+    options = parser.parse_args()
+    faults = [FAULTS[name] for name in options.faults] * options.rounds
+    random.Random(options.seed).shuffle(faults)
+    folder = Path(tempfile.mkdtemp(prefix="faults-"))
+    print(f"rows and logs are in {folder}", file=sys.stderr)
+    with Broker(folder) as broker:
+        result = Trial(broker, folder, options.seed, options.model).run(options.records, faults)
+    for name, count in result.items():
+        print(f"{name:32}{count:7}")
+    return 0 if is_clean(result) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
