@@ -15,6 +15,7 @@ from pathlib import Path
 
 import psutil
 
+from khulasa.engine.hardware import granted_cpus
 from khulasa.records.errors import KhulasaError
 
 _EXIT_GRACE_S = 3
@@ -83,7 +84,8 @@ def private_environment() -> Iterator[Path]:
 
 @contextmanager
 def _private(cpus: int | None, gpus: int | None, metrics_port: int | None) -> Iterator[None]:
-    with private_environment() as folder:
+    # Prometheus cannot know this cluster's token. The port is on loopback.
+    with private_environment() as folder, _environment({"RAY_AUTH_SKIP_METRICS": "1" if metrics_port else None}):
         import ray
 
         home, process = str(Path.home()), psutil.Process()
@@ -92,7 +94,7 @@ def _private(cpus: int | None, gpus: int | None, metrics_port: int | None) -> It
             with _environment({"HOME": str(folder), "USERPROFILE": str(folder)}), _own_sessions():
                 ray.init(
                     address="local",
-                    num_cpus=cpus or _granted_cpus(),
+                    num_cpus=cpus or granted_cpus(),
                     num_gpus=gpus,
                     include_dashboard=False,
                     logging_level=logging.WARNING,
@@ -174,13 +176,6 @@ def _reread_environment() -> None:
     ray_constants.RAY_ENABLE_UV_RUN_RUNTIME_ENV = ray_constants.env_bool("RAY_ENABLE_UV_RUN_RUNTIME_ENV", True)
     _raylet.Config.initialize("")
     _raylet.AuthenticationTokenLoader.instance().reset_cache()
-
-
-def _granted_cpus() -> int:
-    from ray._private.utils import get_num_cpus
-
-    quota = max(1, int(get_num_cpus()))  # knows the container's limit, but not the affinity mask
-    return min(quota, len(os.sched_getaffinity(0))) if sys.platform == "linux" else quota
 
 
 @contextmanager

@@ -80,15 +80,32 @@ def running_service(settings: ServiceSettings, hosting: Hosting) -> Iterator[Ser
     with ray_cluster(hosting.ray, metrics_port=hosting.metrics_port):
         from ray import serve
 
-        replaced = False
+        if not private:
+            _check_model_on_cluster(model)
+        is_ours = _status(name) is None  # a deployment that fails must not take a running service with it
         try:
-            yield _deploy(name, settings, hosting)
+            service = _deploy(name, settings, hosting)
+            is_ours = True
+            yield service
         except ReplacedError:
-            replaced = True
+            is_ours = False
             raise
         finally:
-            if not replaced and _status(name):
+            if is_ours and _status(name):
                 serve.delete(name)  # waits for the replicas to write and commit
+
+
+def _check_model_on_cluster(model: str | None) -> None:
+    """Before any running replica is stopped for it."""
+    import ray
+
+    from khulasa.serving.model_source import fetch_model
+
+    try:
+        if model:
+            ray.get(ray.remote(fetch_model).options(num_cpus=0).remote(model))
+    except ray.exceptions.RayTaskError as error:
+        raise error.cause from None
 
 
 def _deploy(name: str, settings: ServiceSettings, hosting: Hosting) -> Service:

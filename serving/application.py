@@ -9,6 +9,7 @@ from typing import Any
 
 import ray
 from fastapi import FastAPI
+from pydantic_settings import BaseSettings, SettingsConfigDict
 from ray import serve
 from ray.serve.config import AutoscalingPolicy
 
@@ -85,8 +86,13 @@ class Replica:
         return rows
 
 
-def build(settings: ServiceSettings) -> serve.Application:
-    return bind(settings)
+class _WithEnvironment(BaseSettings, ServiceSettings):
+    model_config = SettingsConfigDict(env_prefix="KHULASA_", hide_input_in_errors=True)
+
+
+def build(args: dict[str, Any]) -> serve.Application:
+    """The application for a Serve config. What its `args` leave out may come from `KHULASA_` variables."""
+    return bind(ServiceSettings(**_WithEnvironment(**args).model_dump()))
 
 
 def bind(settings: ServiceSettings, cpus: float | None = None) -> serve.Application:

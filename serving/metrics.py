@@ -1,5 +1,6 @@
 """A replica's Prometheus metrics. Ray exports them with the prefix `ray_`, and adds the replica's own labels."""
 
+import time
 from collections import Counter as Tally
 from collections.abc import Sequence
 
@@ -8,13 +9,13 @@ from ray.serve.metrics import Counter, Gauge, Histogram
 from khulasa.records.row import Row
 from khulasa.serving.stream import StreamStatus
 
+_ROW_LABELS = ("source", "status", "fallback", "model")  # fallback: the guard refused the first candidate
 _SECONDS = [0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 1800]
 
 
 class Metrics:
     def __init__(self) -> None:
-        self._rows = Counter("khulasa_rows", "Rows made.", ("source", "status", "model"))
-        self._fallbacks = Counter("khulasa_fallbacks", "Rows whose first candidate the guard refused.", ("source",))
+        self._rows = Counter("khulasa_rows", "Rows made.", _ROW_LABELS)
         self._latency = Histogram("khulasa_latency_seconds", "From a record's Kafka time to its row.", _SECONDS)
         self._inference = Histogram("khulasa_inference_seconds", "An article's time in the engine.", _SECONDS)
         self._batch_size = Histogram("khulasa_batch_size", "Records in a batch.", [1, 2, 4, 8, 16, 32, 64, 128, 256])
@@ -25,15 +26,16 @@ class Metrics:
         self._unwritten = Gauge("khulasa_unwritten_rows", "Rows that wait for their Parquet file.")
         self._expired = Gauge("khulasa_expired_records", "Records that retention deleted before they were read.")
         self._busy = Gauge("khulasa_busy", "The share of time in which the engine works.")
+        self._start_time = Gauge("khulasa_start_time_seconds", "When this replica started, as Unix time.")
+        self._started = time.time()
 
     def observe_rows(self, rows: Sequence[Row], source: str) -> None:
         if not rows:
             return
         self._batch_size.observe(len(rows))
-        for (status, model), count in Tally((row.status, row.model) for row in rows).items():
-            self._rows.inc(count, {"source": source, "status": status, "model": model})
-        if fallbacks := sum(row.refused_reason is not None for row in rows):
-            self._fallbacks.inc(fallbacks, {"source": source})
+        kinds = Tally((source, row.status, str(row.refused_reason is not None).lower(), row.model) for row in rows)
+        for labels, count in kinds.items():
+            self._rows.inc(count, dict(zip(_ROW_LABELS, labels, strict=True)))
         for row in rows:
             if row.end_to_end_ms is not None:
                 self._latency.observe(row.end_to_end_ms / 1000)
@@ -49,3 +51,4 @@ class Metrics:
         self._unwritten.set(status.unwritten)
         self._expired.set(status.expired)
         self._busy.set(busy)
+        self._start_time.set(self._started)

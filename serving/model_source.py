@@ -7,11 +7,10 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 
-from khulasa.engine.folder import verify
+from khulasa.engine.folder import MANIFEST, verify
 from khulasa.engine.manifest import Manifest
 from khulasa.records.errors import KhulasaError
 
-_MANIFEST = "manifest.json"
 _HUB_NAME = re.compile(r"(?P<owner>\w[\w.-]*)/[\w.-]+(@(?P<revision>[\w./-]+))?", re.ASCII)
 
 
@@ -69,11 +68,11 @@ def _cached(address: str, download: Callable[[str, Path], None]) -> Path:
     with tempfile.TemporaryDirectory(dir=cache, prefix="partial-") as scratch:
         partial = Path(scratch) / "model"
         partial.mkdir()
-        download(_MANIFEST, partial / _MANIFEST)
-        folder = cache / hashlib.sha256((partial / _MANIFEST).read_bytes()).hexdigest()[:32]
+        download(MANIFEST, partial / MANIFEST)
+        folder = cache / hashlib.sha256((partial / MANIFEST).read_bytes()).hexdigest()[:32]
         if folder.exists():
             return folder
-        for name in _listed_files(partial / _MANIFEST, address):
+        for name in _listed_files(partial / MANIFEST, address):
             download(name, partial / name)
         try:
             verify(partial)
@@ -91,7 +90,7 @@ def _from_hub(repository: str, revision: str | None) -> Path:
     from huggingface_hub import hf_hub_download
 
     try:
-        manifest = Path(hf_hub_download(repository, _MANIFEST, revision=revision))
+        manifest = Path(hf_hub_download(repository, MANIFEST, revision=revision))
         for name in _listed_files(manifest, repository):
             hf_hub_download(repository, name, revision=manifest.parent.name)  # the manifest's own commit
     except KhulasaError:
