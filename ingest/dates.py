@@ -3,11 +3,12 @@
 import re
 import unicodedata
 from contextlib import suppress
-from datetime import UTC, date, datetime, time
+from datetime import UTC, date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
 from khulasa.ingest.settings import ReaderSettings
 from khulasa.records.errors import KhulasaError
+from khulasa.urdu.normalization import normalize
 
 _URDU_WORDS = {
     "جنوری": "Jan",
@@ -28,6 +29,7 @@ _URDU_WORDS = {
 _URDU_WORD = re.compile("|".join(sorted(_URDU_WORDS, key=len, reverse=True)))
 _DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(\d{1,2})[./-](\d{1,2})[./-]\d{2,4}")
 _ZONE_HOURS = {"UTC": 0, "GMT": 0, "Z": 0, "PKT": 5, "EST": -5, "EDT": -4, "CET": 1, "CEST": 2}
+_SPREADSHEET_DAYS = re.compile(r"[3-5]\d{4}(\.\d+)?")  # a date cell that lost its format: 1982 to 2064
 _UNIX_TIME = re.compile(r"(\d{10})(\d{3})?(\.\d+)?")
 
 
@@ -48,12 +50,12 @@ def read_time(value: object, settings: ReaderSettings) -> datetime:
 def _parse(text: str, settings: ReaderSettings) -> datetime:
     if unix := _UNIX_TIME.fullmatch(text):
         return datetime.fromtimestamp(int(unix[1]) + int(unix[2] or 0) / 1000, UTC)
+    if _SPREADSHEET_DAYS.fullmatch(text):
+        return datetime(1899, 12, 30) + timedelta(seconds=round(float(text) * 86400))
     with suppress(ValueError):
         return datetime.fromisoformat(text)
 
     from dateutil.parser import parse
-
-    from khulasa.urdu.normalization import normalize
 
     text = _URDU_WORD.sub(lambda word: f" {_URDU_WORDS[word[0]]} ", normalize(text[:100]))
     text = re.sub(r"\d", lambda digit: str(unicodedata.digit(digit[0])), text)
@@ -70,7 +72,7 @@ def _parse(text: str, settings: ReaderSettings) -> datetime:
     day_first = bool(numeric) and settings.date_order == "dmy"
     # A part that the text lacks comes from `default`, so two defaults agree only on a full date.
     first, second = (
-        parse(text, default=default, dayfirst=day_first, tzinfos=_zone_seconds)  # type: ignore[arg-type]
+        parse(text, default=default, dayfirst=day_first, tzinfos=_zone_seconds)
         for default in (datetime(2000, 1, 1), datetime(2004, 3, 2))
     )
     if first != second:

@@ -2,7 +2,6 @@
 
 import io
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 from urllib.parse import urljoin, urlsplit
@@ -102,7 +101,7 @@ def _fields(entry: Any, channel: Any) -> dict[str, Any]:
         "headline": entry.get("title"),
         "category": next((tag.term for tag in entry.get("tags", [])), None),
         "publisher": channel.get("title"),
-        "published_at": datetime(*time[:5], min(time[5], 59), tzinfo=UTC) if time else None,
+        "published_at": "{:04}-{:02}-{:02}T{:02}:{:02}:{:02}Z".format(*time) if time else None,
     }
 
 

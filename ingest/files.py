@@ -13,16 +13,16 @@ from typing import Any
 
 import webencodings
 
-from khulasa.ingest import json_files, tables
+from khulasa.ingest import tables
+from khulasa.ingest.json_files import JSON_START, JSON_SUFFIXES, read_json
 from khulasa.ingest.parsing import MAX_MESSAGE_BYTES, parse_fields
 from khulasa.ingest.settings import ReaderSettings
 from khulasa.records.article import Record, Unreadable
 from khulasa.records.errors import KhulasaError
 
-_JSON_LINES = (".jsonl", ".ndjson")
 _DELIMITED = (".csv", ".tsv")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
-SUFFIXES = (*_JSON_LINES, ".json", *_DELIMITED, *_WORKBOOKS, ".parquet", ".txt")
+SUFFIXES = (*JSON_SUFFIXES, *_DELIMITED, *_WORKBOOKS, ".parquet", ".txt")
 _WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -103,21 +103,15 @@ def _read_text(stream: Any, magic: bytes, name: str, suffix: str, settings: Read
         # A line is cut at the size limit only here, where an array may be one endless line.
         starts = (line.lstrip("\ufeff") for line in iter(lambda: text.readline(MAX_MESSAGE_BYTES), ""))
         first = next((line for line in starts if line.strip()), "")
-        if "\x00" in first:
+        if first.count("\x00") > 2:
             raise KhulasaError(f"{name} is not {settings.encoding} text; pass --encoding, or save it as CSV or JSON")
-        opening = first.lstrip()
-        is_array = opening.startswith("[") and (suffix == ".json" or opening[1:].lstrip()[:1] in ("", "{"))
-        is_spread = opening.startswith("{") and not opening.rstrip().endswith("}") and suffix not in _JSON_LINES
-        if suffix not in _DELIMITED and (is_array or is_spread or opening.rstrip() == "{"):
-            yield from json_files.read_json(chain([first], iter(lambda: text.read(1 << 16), "")), name, is_array)
+        if not first:
+            return
+        if suffix in JSON_SUFFIXES or (suffix not in _DELIMITED and JSON_START.match(first)):
+            yield from read_json(first, text, name, suffix)
             return
         lines = chain([first if first.endswith(("\n", "\r")) else first + text.readline()], text)
-        if suffix in (*_JSON_LINES, ".json") or (opening.startswith("{") and suffix not in _DELIMITED):
-            yield from json_files.read_json_lines(lines)
-        elif suffix in _DELIMITED:
-            yield from tables.read_delimited(lines, name, settings)
-        elif first:
-            yield from _read_table_or_article(lines, name, settings)
+        yield from (tables.read_delimited if suffix in _DELIMITED else _read_table_or_article)(lines, name, settings)
     finally:
         if not stream.closed:
             text.detach()  # or else it would close standard input

@@ -17,6 +17,7 @@ from khulasa.ingest.markup import html_to_text, plain_text
 from khulasa.ingest.settings import ReaderSettings
 from khulasa.records.article import Article, PublicationStatus, Record, Unreadable
 from khulasa.records.errors import KhulasaError
+from khulasa.urdu.normalization import normalize
 
 MAX_MESSAGE_BYTES = 4 * 1024 * 1024
 MAX_TEXT_CHARS = 400_000  # as UTF-8, an Urdu text this long still fits Kafka's default limit of 1 MB
@@ -29,6 +30,7 @@ _STATUSES: dict[str, PublicationStatus] = {
 }
 _UNDECODED = re.compile("[\udc80-\udcff]")  # bytes that did not decode, as `surrogateescape` keeps them
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_LEADING_BLANKS = re.compile(r"^[\s\ufeff]+")
 _JSON_TYPES = {list: "an array", str: "a string", dict: "an object", bool: "a boolean", type(None): "null"}
 
 log = logging.getLogger(__name__)
@@ -37,7 +39,7 @@ _warned: set[str] = set()
 
 def parse_message(value: bytes | None, key: bytes | None = None) -> Record:
     """A Kafka record as an article. Its key is the id where the value has none, and a null value retracts it."""
-    story_id = key.decode(errors="backslashreplace") if key else None
+    story_id = _label(key) or None
     if value is None:
         if story_id:
             return Article(story_id, "", publication_status="canceled")
@@ -45,7 +47,7 @@ def parse_message(value: bytes | None, key: bytes | None = None) -> Record:
     if len(value) > MAX_MESSAGE_BYTES:
         return unreadable(f"the message is too long ({len(value)} bytes); the limit is 4 MiB", value, story_id)
     try:
-        fields = load_object(value.decode("utf-8-sig"))
+        fields = require_object(load_json(value.decode("utf-8-sig")))
     except UnicodeDecodeError as error:
         return unreadable(f"the message is not UTF-8 (at byte {error.start})", value, story_id)
     except KhulasaError as error:
@@ -53,10 +55,9 @@ def parse_message(value: bytes | None, key: bytes | None = None) -> Record:
     return parse_fields(fields, default_id=story_id, raw=value)
 
 
-def load_object(text: str) -> dict[str, Any]:
-    """One JSON object, or a `KhulasaError` that says why the text is none."""
+def load_json(text: str) -> object:
     try:
-        return require_object(json.loads(text, strict=False))
+        return json.loads(text, strict=False)
     except RecursionError:
         raise KhulasaError("the JSON is nested too deeply") from None
     except ValueError as error:
@@ -97,7 +98,7 @@ def parse_fields(
             values["text"] = {"contenttype": "text/html", "value": values["text"]}
         return _article(values, story_id, status, settings)
     except (KhulasaError, ValueError) as error:
-        return unreadable(str(error), _as_bytes(fields) if raw is None else raw, story_id)
+        return unreadable(str(error), as_bytes(dict(fields)) if raw is None else raw, story_id)
 
 
 def to_message(record: Record) -> tuple[bytes, bytes]:
@@ -125,7 +126,7 @@ def _article(
     if status == "canceled" and not (story_id or text):
         raise KhulasaError("the retraction names no story; give it an id")
     return Article(
-        id=story_id or _digest((text or headline or "").encode()),
+        id=story_id or _digest(" ".join(normalize(text or headline or "").split()).encode()),
         text=text,
         headline=headline,
         summary=_prose(values.get("summary"), "summary", is_plain, settings),
@@ -158,9 +159,9 @@ def _prose(value: object, field: str, is_plain: bool, settings: ReaderSettings) 
         content_type = str(parts.get("contenttype", content_type))
         value = parts.get("value", parts.get("rendered", value))
     if not isinstance(value, str):
-        if field != "text":
-            return _label(value)
-        raise KhulasaError(f"the text is {_kind(value)}; it must be a string")
+        if field == "text":
+            raise KhulasaError(f"the text is {_kind(value)}; it must be a string")
+        value = _label(value) or ""  # a headline may be a year
     if len(value) > MAX_MESSAGE_BYTES:
         raise KhulasaError(f"the {field} is too long ({len(value)} characters); the limit is {MAX_TEXT_CHARS}")
     # Where the Urdu was saved as question marks no encoding brings it back, and the language check says so.
@@ -171,7 +172,7 @@ def _prose(value: object, field: str, is_plain: bool, settings: ReaderSettings) 
         text = html_to_text(text) if "html" in content_type else plain_text(text)
     if len(text) > MAX_TEXT_CHARS:
         raise KhulasaError(f"the {field} is too long ({len(text)} characters); the limit is {MAX_TEXT_CHARS}")
-    return text.strip().lstrip("\ufeff").strip() or None
+    return _LEADING_BLANKS.sub("", text).rstrip() or None
 
 
 def _main_variant(items: list[Any]) -> object:
@@ -226,9 +227,9 @@ def _kind(value: object) -> str:
     return _JSON_TYPES.get(type(value), "a number")
 
 
-def _as_bytes(fields: Mapping[str, Any]) -> bytes:
+def as_bytes(value: object) -> bytes:
     try:
-        return json.dumps(dict(fields), ensure_ascii=False, default=str).encode(errors="backslashreplace")
+        return json.dumps(value, ensure_ascii=False, default=str).encode(errors="backslashreplace")
     except RecursionError:
         return b""
 

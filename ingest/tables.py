@@ -68,7 +68,7 @@ def read_parquet(stream: IO[bytes], name: str, settings: ReaderSettings) -> Iter
         check_columns(file.schema_arrow.names, settings, name)
         for batch in file.iter_batches(batch_size=256, use_threads=False):
             yield from batch.to_pylist()
-    except (pa.ArrowException, OSError) as error:
+    except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
         raise KhulasaError(f"{name} is not a whole Parquet file ({error}); copy or export it again") from None
 
 

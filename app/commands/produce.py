@@ -2,9 +2,9 @@
 
 import os
 import sys
-import time
 from collections.abc import Iterable
 from pathlib import Path
+from time import sleep
 from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
@@ -53,7 +53,7 @@ class Command(BaseCommand, ReaderSettings, KafkaSettings):
                 succeeded = [self._send_feed(producer, feed) for feed in feeds]
                 if not self.follow:
                     return 0 if all(succeeded) else 1
-                time.sleep(self.interval_seconds)
+                sleep(self.interval_seconds)
 
     def _send_feed(self, producer: "Producer", feed: "Feed") -> bool:
         """A feed that fails does not stop the others. A broker that fails stops everything."""

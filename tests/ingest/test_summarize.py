@@ -1,0 +1,66 @@
+"""`khulasa summarize` with the bundled model."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+from khulasa.cli import main
+from tests.records.rows import SUMMARY, TEXT
+
+
+@pytest.fixture
+def news(tmp_path):
+    items = [{"id": "a", "text": TEXT, "summary": SUMMARY}, {"id": "b", "text": "It rained in the city today."}]
+    items += [{"uri": "c", "pubstatus": "canceled"}, {"id": "d", "body": TEXT, "embargoed": "2999-01-01T00:00:00Z"}]
+    path = tmp_path / "news.jsonl"
+    path.write_text("\n".join([*map(json.dumps, items), "{"]))
+    return path
+
+
+def test_a_pipe_gets_a_row_for_each_record_in_order_and_loads_no_heavy_library(news):
+    script = "import sys; from khulasa.cli import main; main(['summarize', '-']); print(*sys.modules, file=sys.stderr)"
+    ascii_locale = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    content = news.read_bytes().replace(b'"summary"', b'"note"')
+    done = subprocess.run([sys.executable, "-c", script], input=content, capture_output=True, env=ascii_locale)
+    rows = [json.loads(line) for line in done.stdout.splitlines()]
+    assert [row["status"] for row in rows] == ["ok", "rejected", "retracted", "ok", "rejected"]
+    assert [row["id"] for row in rows[:4]] == list("abcd") and rows[3]["embargo_until"] == "2999-01-01T00:00:00Z"
+    assert rows[0]["text"] == TEXT and rows[0]["summary"] == rows[3]["summary"]
+    said = done.stderr.decode()
+    assert "2 ok, 2 rejected, 1 retracted" in said
+    assert not {"pyarrow", "ray", "torch", "duckdb", "rich", "nltk", "kafka", "xlsxwriter"} & set(said.split())
+
+
+def test_a_file_of_rows_can_be_audited(news, tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr("khulasa.commands.summarize._RECORDS_AT_A_TIME", 2)
+    out = tmp_path / "new/rows.parquet"
+    assert main(["summarize", str(news), "--out", str(out), "--no-keep-text"]) == 0
+    frame = pd.read_parquet(out)
+    assert list(frame.id[:4]) == list("abcd") and frame.text.isna().all() and frame.rouge1.count() == 1
+    assert capsys.readouterr().out == ""
+    assert main(["report", str(out), "--out", str(tmp_path / "report.html")]) == 0
+    assert "5: 2 ok, 2 rejected, 1 retracted" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("news.jsonl --out news.jsonl", "also an input"),
+        (". --out news.jsonl", "also an input"),
+        ("absent.csv --out older.parquet", "does not exist"),
+        ("news.jsonl --out older.parquet --model ./absent", "absent"),
+        ("empty.csv", "holds no articles"),
+    ],
+)
+def test_a_mistake_is_named_and_changes_no_file(news, tmp_path, monkeypatch, capsys, arguments, cause):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "older.parquet").write_text("older")
+    (tmp_path / "empty.csv").write_text("id,text\n")
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    assert main(["summarize", *arguments.split()]) == 2
+    assert cause in capsys.readouterr().err
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
