@@ -12,7 +12,8 @@ from khulasa.quality.report.rows import Rows
 from khulasa.quality.significance import Interval, paired_test, unpaired_test
 from khulasa.records.errors import KhulasaError
 
-_OF_SUMMARIES = ("flagged", "refused", "fallback", "support", "coverage", "compression", "rougeL", "inference_ms")
+# No latency is tested: the rows of a batch share theirs, so they are not independent.
+_OF_SUMMARIES = ("flagged", "refused", "fallback", "support", "coverage", "compression", "rougeL")
 _OF_PERIODS = ("rejected", *_OF_SUMMARIES, "input_tokens")
 MIN_ROWS = 20  # on each side, below which no difference is called real
 _ALPHA = 0.05  # for a whole table, and so divided among its measures
@@ -66,7 +67,8 @@ def drift(earlier: Side, later: Side) -> Contrast:
 def compare_models(rows: Rows, chosen: list[str] | None) -> Contrast | None:
     """Two models in one style: on the same articles where they share enough of them, else on all that each saw."""
     busiest = rows.query("""
-        select model, min(moment) as start from rows where status = 'ok' group by model order by count(*) desc, model""")
+        select model, min(moment) as start from rows where status = 'ok'
+        group by model order by count(*) desc, model""")
     known = [row["model"] for row in busiest]
     if unknown := [name for name in chosen or () if name not in known]:
         raise KhulasaError(f"no summary is by {unknown[0]!r} (found: {', '.join(known) or 'none'}); check --compare")

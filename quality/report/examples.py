@@ -13,7 +13,7 @@ _SEVERITY = {
     "wrong_article": 16,
     **dict.fromkeys(("unsupported_quantity", "moved_quantity", "unsupported_name", "negation"), 8),
     **dict.fromkeys(("splice", "attribution", "honorific"), 4),
-    **dict.fromkeys(("loop", "special_token", "empty"), 2),
+    **dict.fromkeys(("loop", "special_token", "empty", "unfinished"), 2),
 }
 _COLUMNS = (
     *("id", "version", "model", "publisher", "category", "method", "flags", "support"),
@@ -36,13 +36,13 @@ def worst_summaries(rows: Rows, count: int) -> list[Example]:
     weight = f"case flag {' '.join(f'when {flag!r} then {n}' for flag, n in _SEVERITY.items())} else 1 end"
     sql = f"""
         select position from rows where {SHOWABLE} and (flagged = 1 or support < 1)
-        order by coalesce(list_sum([{weight} for flag in flags]), 0) desc, support, identity limit ?"""
+        order by coalesce(list_sum([{weight} for flag in flags]), 0) desc, support, id limit ?"""
     return [_example(row, row["summary"]) for row in rows.whole(sql, count, columns=_COLUMNS)]
 
 
 def refused_candidates(rows: Rows, count: int) -> list[Example]:
     """The latest candidates that the guard refused."""
-    sql = f"select position from rows where {SHOWABLE} and refused = 1 order by moment desc, identity limit ?"
+    sql = f"select position from rows where {SHOWABLE} and refused = 1 order by moment desc, id limit ?"
     return [_example(row, row["refused_candidate"]) for row in rows.whole(sql, count, columns=_COLUMNS)]
 
 

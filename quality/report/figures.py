@@ -70,7 +70,7 @@ def quality_by(rows: Rows, grouping: str) -> list[Figures]:
             select coalesce({grouping}, '(none)') as name from rows where status = 'ok'
             group by name order by count(*) desc, name limit {_MOST_LINES})
         select coalesce(name, '(others)') as name, count(*) as count, avg(flagged) as flagged_share,
-            avg(fallback) as fallback_share, avg(rougeL) as rougeL, {spreads}
+            avg(fallback) as fallback_share, avg(rougeL) as rougeL, median(inference_ms) as inference_ms, {spreads}
         from rows left join largest on name = coalesce({grouping}, '(none)') where status = 'ok'
         group by largest.name order by largest.name is null, count desc, largest.name""")
 

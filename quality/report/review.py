@@ -17,6 +17,7 @@ from khulasa.records.spreadsheets import write_csv, write_xlsx
 # No flag or score is shown, so that the checks do not steer the reader.
 _SHOWN = ("summary", "text", "id", "version", "model", "style")
 _HEADER = ("label", "note", *_SHOWN)
+_DRAW = "md5_number(concat_ws(' ', ?, id, version, style, model, moment))"
 _IS_ERROR = {
     **dict.fromkeys(("ok", "correct", "درست", "صحیح"), False),
     **dict.fromkeys(("error", "wrong", "غلط"), True),
@@ -39,7 +40,7 @@ def write_sample(paths: Sequence[Path], out: Path, size: int, seed: int, period:
         raise KhulasaError(f"{out} names no spreadsheet; end it in .xlsx or .csv")
     if out.exists():
         raise KhulasaError(f"{out} exists, and may hold labels; give --out a new name")
-    sql = f"select position from rows where {SHOWABLE} order by md5_number(concat(?, ' ', identity)) limit ?"
+    sql = f"select position from rows where {SHOWABLE} order by {_DRAW} limit ?"
     drawn = Rows(paths, period.since, period.until).whole(sql, str(seed), size, columns=_SHOWN)
     if not drawn:
         raise KhulasaError("the period has no summaries to review; check --since and --until")

@@ -19,22 +19,21 @@ from khulasa.records.schema import SCHEMA
 _KEPT = (
     *("status", "style", "method", "model", "publisher", "category", "flags", "support", "coverage", "compression"),
     *("rouge1", "rouge2", "rougeL", "queue_ms", "inference_ms", "end_to_end_ms", "input_tokens", "truncated"),
+    *("id", "version"),
 )
-_READ = (*_KEPT, "id", "version", "reason", "refused_reason", "summarized_at", "publication_status", "embargo_until")
+_READ = (*_KEPT, "reason", "refused_reason", "summarized_at", "publication_status", "embargo_until")
 _NO_ROWS = pa.schema([SCHEMA.field(name).with_nullable(True) for name in _READ]).empty_table()
 # Times are microseconds since 1970. A share is the mean of a column of 0 and 1, null where it does not apply.
 _SELECT = f"""
 select position, {", ".join(_KEPT)},
     epoch_us(summarized_at) as moment,
     hash(id, version, style) as story,
-    md5_number(concat_ws(' ', id, version, style, model, epoch_us(summarized_at))) as identity,
     regexp_replace(reason, '{PARTICULARS}', '') as rejection,
     regexp_replace(refused_reason, '(quantity|name|rare word|honorific|special token) .*?( for something else)?$',
         '\\1\\2') as refusal,
     (status = 'rejected')::tinyint as rejected,
     if(status = 'ok', refused_reason is not null, null)::tinyint as refused,
-    if(status = 'ok', method = 'extract' and (refused = 1 or 'model_error' in coalesce(flags, [])), null)::tinyint
-        as fallback,
+    if(status = 'ok', 'fallback' in coalesce(flags, []), null)::tinyint as fallback,
     if(status = 'ok', coalesce(len(flags), 0) > 0, null)::tinyint as flagged,
     coalesce(publication_status = 'withheld' or epoch_us(embargo_until) > $now, false) as confidential
 from chunk where moment >= $since and moment < $until
@@ -95,7 +94,7 @@ class Rows:
     def whole(self, sql: str, *parameters: object, columns: Sequence[str]) -> list[dict[str, Any]]:
         """These columns, texts included, of the rows whose `position` a query selects, in its order."""
         positions = [row["position"] for row in self.query(sql, *parameters)]
-        found = {}
+        found: dict[int, dict[str, Any]] = {}
         for index, group in groupby(sorted(positions), lambda position: bisect_right(self._starts, position) - 1):
             own = list(group)
             numbers = [position - self._starts[index] for position in own]
