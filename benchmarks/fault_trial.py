@@ -51,11 +51,8 @@ class Trial:
                 self.share = (records - len(self.expected)) // (len(faults) - number + 1)
                 self.send(self.share // 4)
                 self.wait_until_written()  # so that no fault falls on a service that is already down
-                print(
-                    f"{time.strftime('%X')} {number + 1:3}. {fault.__name__}: {fault(self)}",
-                    file=sys.stderr,
-                    flush=True,
-                )
+                note = fault(self)
+                print(f"{time.strftime('%X')} {number + 1:3}. {fault.__name__}: {note}", file=sys.stderr, flush=True)
             self.send(records - len(self.expected))
             self.wait_until_written()
             status = self.service.stop(signal.SIGTERM)

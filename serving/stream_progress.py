@@ -9,11 +9,20 @@ from kafka.errors import RetriableError
 
 from khulasa.ingest.kafka_consumer import open_consumer
 from khulasa.ingest.kafka_topics import Topics
+from khulasa.records.errors import KhulasaError
 from khulasa.serving.sink import Sink
 from khulasa.serving.storage import Storage
 from khulasa.serving.stream_settings import StreamSettings
 
 _TIMEOUT_MS = 5_000
+
+
+def check_not_shortened(partition: TopicPartition, read: int, end: int) -> None:
+    if read > end:
+        raise KhulasaError(
+            f"{partition.topic}[{partition.partition}] ends at offset {end}, but was already read up to {read}: "
+            "Kafka lost records, and new ones would be skipped as written; use a new --out"
+        )
 
 
 class Progress:
@@ -35,19 +44,22 @@ class Progress:
             topics = self._topics.describe(self._settings.topic)
             if len(topics) < len(self._settings.topic):
                 return None
-            partitions = [partition for topic in topics.values() for partition in topic.partitions]
-            beginnings = self._consumer.beginning_offsets(partitions, _TIMEOUT_MS)
-            ends = self._consumer.end_offsets(partitions, _TIMEOUT_MS)
+            written = {
+                partition: Sink(self._storage, topic.id, partition.partition).resume()
+                for topic in topics.values()
+                for partition in topic.partitions
+            }
+            beginnings = self._consumer.beginning_offsets(list(written), _TIMEOUT_MS)
+            ends = self._consumer.end_offsets(list(written), _TIMEOUT_MS)
+            if self._topics.describe(self._settings.topic) != topics:
+                return None
         except RetriableError:
             return None
-        total = 0
-        for partition in partitions:
-            topic_id, end = topics[partition.topic].id, ends[partition]
+        for partition, end in ends.items():
+            check_not_shortened(partition, written[partition], end)
             if is_over:  # a replay of the past must not chase a live topic's end
-                end = self._last_ends.setdefault((topic_id, partition), end)
-            written = Sink(self._storage, topic_id, partition.partition).resume()
-            total += max(0, end - max(written, beginnings[partition]))
-        return total
+                ends[partition] = self._last_ends.setdefault((topics[partition.topic].id, partition), end)
+        return sum(max(0, end - max(written[partition], beginnings[partition])) for partition, end in ends.items())
 
     def is_done(self) -> bool:
         """Whether every partition is read to its end and written, and `until`, if set, has passed."""

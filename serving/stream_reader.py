@@ -15,6 +15,7 @@ from khulasa.records.errors import KhulasaError
 from khulasa.serving.sink import Sink
 from khulasa.serving.storage import Storage
 from khulasa.serving.stream_inbox import Entry, Inbox, Lease
+from khulasa.serving.stream_progress import check_not_shortened
 from khulasa.serving.stream_settings import StreamSettings
 from khulasa.serving.stream_startup import group_name
 from khulasa.serving.stream_writer import Writer
@@ -43,7 +44,7 @@ class Reader:
         self._group = group_name(settings, storage)
         self._since_ms = settings.since.timestamp() * 1000 if settings.since else float("-inf")
         self._until_ms = settings.until.timestamp() * 1000 if settings.until else float("inf")
-        self._checked = 0.0
+        self._checked = self._measured = 0.0
         self._warned = float("-inf")
         self.topics: dict[str, Topic] = {}
         self.leases: dict[TopicPartition, Lease] = {}
@@ -89,6 +90,9 @@ class Reader:
                 self._check_topics()
                 raise KhulasaError(f"Kafka lost records that were already read ({error}); use a new --out") from None
             except RetriableError as error:
+                if self.is_joined:  # a poll that raises may have moved past records that it never returned
+                    for partition, lease in self.leases.items():
+                        self._consumer.seek(partition, lease.fetched)
                 self._wait_for_brokers(error)
         self._writer.ended.wait()
         self._commit()
@@ -105,8 +109,17 @@ class Reader:
             if entries or time.monotonic() - self._checked > _RECHECK_S:
                 self._check_topics()
             self._inbox.put(entries)
+        if self.is_joined and self._inbox.room() == 0:
+            self._measure_lag()
         if not room:
             self._inbox.room(_POLL_S)
+
+    def _measure_lag(self) -> None:
+        """A partition's end comes with each fetch, and a reader that is behind seldom fetches."""
+        if self.leases and time.monotonic() - self._measured > _RECHECK_S:
+            self._measured = time.monotonic()
+            for partition, end in self._consumer.end_offsets(list(self.leases), _REQUEST_MS).items():
+                self.leases[partition].highwater = end
 
     def _entries(self, partition: TopicPartition, lease: Lease, messages: list[ConsumerRecord]) -> list[Entry]:
         entries = [
@@ -155,11 +168,7 @@ class Reader:
         for partition in partitions:
             lease, beginning, end = self.leases[partition], beginnings[partition], ends[partition]
             position = max(lease.durable, lease.fetched)
-            if position > end:
-                raise KhulasaError(
-                    f"{lease.name} ends at offset {end}, but was already read up to {position}: Kafka lost records, "
-                    "and new ones would be skipped as written; use a new --out"
-                )
+            check_not_shortened(partition, position, end)
             if 0 < position < beginning:
                 self.expired += beginning - position
                 _log.error("%s: retention deleted offsets %d to %d unread", lease.name, position, beginning - 1)

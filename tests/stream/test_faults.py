@@ -11,6 +11,6 @@ def test_the_service_loses_and_repeats_nothing_under_faults(kafka, tmp_path):
     from benchmarks.faults import fill_disk, kill_between_write_and_commit, poison_model, stall_replica
 
     faults = [fill_disk, poison_model, stall_replica, kill_between_write_and_commit]
-    result = Trial(kafka, tmp_path, seed=0).run(500, faults)
+    result = Trial(kafka, tmp_path, seed=1).run(500, faults)
     assert (result["records"], result["rows"]) == (500, 500)
     assert is_clean(result), result

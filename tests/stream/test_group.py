@@ -9,6 +9,7 @@ from contextlib import closing, contextmanager
 
 import pytest
 from kafka import KafkaConsumer
+from kafka.errors import KafkaConnectionError
 
 from khulasa.ingest.kafka_consumer import Member
 from khulasa.records.errors import KhulasaError
@@ -58,13 +59,14 @@ def test_a_batch_slower_than_the_poll_interval_keeps_its_place_in_the_group(kafk
     with running(settings, model) as stream:
         wait_for(stream, model.entered.is_set)
         before = members(kafka, topic)
-        time.sleep(3.5)
-        assert stream.status().lag == 40
+        send(kafka, topic, range(40, 50))
+        time.sleep(3)
+        wait_for(stream, lambda: stream.status().lag == 50)  # autoscaling must see a backlog grow
         model.release.set()
-        wait_for(stream, lambda: committed(kafka, topic) == 40)
+        wait_for(stream, lambda: committed(kafka, topic) == 50)
         assert members(kafka, topic) == before != []
-    assert ids(read(tmp_path)) == list(range(40))
-    assert sum(model.batches) == 40
+    assert ids(read(tmp_path)) == list(range(50))
+    assert sum(model.batches) == 50
 
 
 def test_a_second_consumer_joining_in_mid_batch_commits_nothing_unwritten_and_repeats_nothing(kafka, tmp_path):
@@ -125,6 +127,21 @@ def test_a_dead_poll_thread_fails_the_health_check(kafka, tmp_path, monkeypatch)
     with pytest.raises(KhulasaError, match="ZeroDivisionError"):
         stream.stop()
     assert not [thread for thread in threading.enumerate() if thread.name.startswith("khulasa-")]
+
+
+def test_records_that_a_failing_poll_swallows_are_read_again(kafka, tmp_path, monkeypatch):
+    topic, poll, swallowed = kafka.create_topic(), KafkaConsumer.poll, []
+    send(kafka, topic, range(5))
+
+    def fails_once(*arguments, **options):
+        if (records := poll(*arguments, **options)) and not swallowed:
+            swallowed.append(records)
+            raise KafkaConnectionError
+        return records
+
+    monkeypatch.setattr(KafkaConsumer, "poll", fails_once)
+    assert ids(drain(settings_for(kafka, topic, tmp_path))) == list(range(5))
+    assert swallowed
 
 
 def test_a_model_that_fails_on_everything_stops_the_stream_and_rejects_nothing(kafka, tmp_path):

@@ -10,6 +10,7 @@ from khulasa.ingest.kafka_settings import KafkaSettings
 from khulasa.records.errors import KhulasaError
 from khulasa.serving.sink import Sink
 from khulasa.serving.storage import Storage
+from khulasa.serving.stream_progress import Progress
 from tests.brokers.server import wait_until
 from tests.stream.rig import (
     TEXT,
@@ -122,6 +123,8 @@ def test_a_partition_shorter_than_what_was_written_stops_the_stream(kafka, tmp_p
         running(settings_for(kafka, topic, tmp_path)) as stream,
     ):
         wait_for(stream, lambda: False)
+    with Progress(settings_for(kafka, topic, tmp_path)) as progress, pytest.raises(KhulasaError, match="offset 3"):
+        progress.is_done()
 
 
 def test_several_topics_with_every_compression_are_read_together(kafka, tmp_path):
