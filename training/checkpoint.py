@@ -17,9 +17,16 @@ from khulasa.records.errors import KhulasaError
 from khulasa.training.families import ENCODERS, FAMILIES, Family, describe
 from khulasa.training.light import LightConfig, LightModel, from_bert
 from khulasa.training.network import Network
+from khulasa.training.recurrent import RecurrentConfig, RecurrentModel
 from khulasa.training.restore import restore
 
 MANIFEST = "khulasa.json"
+# The families that transformers lacks, each as its model and its configuration.
+OWN_MODELS: dict[str, tuple[Any, Any]] = {
+    "light": (LightModel, LightConfig),
+    "rnn": (RecurrentModel, RecurrentConfig),
+    "lstm": (RecurrentModel, RecurrentConfig),
+}
 _WEIGHTS = "model.safetensors"
 _URDU = "ur_PK"  # mBART-50's language token
 
@@ -43,7 +50,7 @@ class Checkpoint:
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        if isinstance(self.model, LightModel):
+        if self.manifest.family in OWN_MODELS:
             (folder / "config.json").write_text(json.dumps(asdict(self.model.config), indent=1))
             save_file(self.model.state_dict(), folder / _WEIGHTS)
             self.tokenizer.save(str(folder / folders.TOKENIZER), pretty=False)
@@ -66,8 +73,9 @@ def load(name: str, encoder_layers: int | None = None, decoder_layers: int = 2) 
     if (folder / folders.MANIFEST).is_file():
         model, manifest = restore(folder)
         return Checkpoint(model, folders.read_tokenizer(folder), manifest, Salience.read(folder))
-    if (folder / MANIFEST).is_file() and (manifest := Manifest.read(folder / MANIFEST)).family == "light":
-        model = LightModel(LightConfig(**json.loads((folder / "config.json").read_bytes())))
+    if (folder / MANIFEST).is_file() and (manifest := Manifest.read(folder / MANIFEST)).family in OWN_MODELS:
+        kind, config = OWN_MODELS[manifest.family]
+        model = kind(config(**json.loads((folder / "config.json").read_bytes())))
         model.load_state_dict(load_file(folder / _WEIGHTS))
         return Checkpoint(model.eval(), folders.read_tokenizer(folder), manifest, Salience.read(folder))
     return _load_transformers(name, encoder_layers, decoder_layers)

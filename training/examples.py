@@ -34,17 +34,26 @@ class Example:
     target: list[int]
 
 
-def pairs(articles: Iterable[Article], min_support: float, lead_targets: bool = False) -> Iterator[Pair]:
+def pairs(
+    articles: Iterable[Article], min_support: float, lead_targets: bool = False, normalized: bool = True
+) -> Iterator[Pair]:
     for article in articles:
-        sentences = clean(article.text).sentences
+        sentences = clean(article.text).sentences if normalized else as_written(article.text)
         styles: tuple[Style, ...] = ("summary", "headline")
         for style in styles:
-            if reference := normalize(article.reference(style) or ""):
+            written = article.reference(style) or ""
+            if reference := normalize(written) if normalized else " ".join(written.split()):
                 # Scraped bodies often open with their own headline or summary, which would teach bare copying.
                 rest = [sentence for sentence in sentences if sentence.rstrip("۔") != reference.rstrip("۔")]
                 yield Pair(style, rest, reference, min_support)
         if lead_targets and not article.summary and len(sentences) > 3 and len(sentences[0].split()) in _LEAD_WORDS:
             yield Pair("summary", sentences[1:], sentences[0], _LEAD_SUPPORT)
+
+
+def as_written(text: str) -> tuple[str, ...]:
+    """The cleaned sentences with each word spelled as its writer typed it, to measure what normalization gains."""
+    typed = {normalize(word): word for word in text.split()}
+    return tuple(" ".join(typed.get(word, word) for word in sentence.split()) for sentence in clean(text).sentences)
 
 
 def noised(headlines: Iterable[str], prose: Sequence[str], seed: int) -> Iterator[Pair]:

@@ -214,6 +214,24 @@ def _light(config: Any) -> Family:
     )
 
 
+def _recurrent(config: Any) -> Family:
+    """A baseline. It has no transformer layers, so it is neither pruned nor exported."""
+    empty = Stack("", 0, Attention((), "", ""), FeedForward((), "", ""))
+    return Family(
+        name=config.model_type,
+        embeddings="embeddings",
+        output="output",
+        encoder=empty,
+        decoder=empty,
+        heads=0,
+        head_size=0,
+        activation="tanh",
+        epsilon=0.0,
+        pre_norm=False,
+        output_bias="output.bias",
+    )
+
+
 FAMILIES: dict[str, Callable[[Any], Family]] = {
     "t5": _t5,
     "mt5": _t5,
@@ -226,4 +244,4 @@ ENCODERS = ("bert", "xlm-roberta")  # these get the light decoder
 
 
 def describe(config: Any) -> Family:
-    return FAMILIES[config.model_type](config)
+    return FAMILIES.get(config.model_type, _recurrent)(config)

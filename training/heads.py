@@ -44,16 +44,16 @@ def zero_pruned(checkpoint: Checkpoint) -> None:
 
 
 @contextmanager
-def gated(checkpoint: Checkpoint) -> Iterator[dict[tuple[Site, int], Tensor]]:
-    """Multiply each head's output by a gate, 1 at first: [heads] for each site and layer."""
+def gated(checkpoint: Checkpoint, examples: int = 1) -> Iterator[dict[tuple[Site, int], Tensor]]:
+    """Multiply each head's output by a gate, 1 at first: [examples, heads] for each site and layer."""
     family, gates = checkpoint.family, {}
     with ExitStack() as hooks:
         for site, layer, name, attention in family.attentions():
             out = checkpoint.model.get_submodule(name + attention.out)
-            gates[site, layer] = gate = torch.ones(family.heads, device=out.weight.device, requires_grad=True)
+            gates[site, layer] = gate = torch.ones(examples, family.heads, device=out.weight.device, requires_grad=True)
             hooks.enter_context(
                 out.register_forward_pre_hook(
-                    lambda _, args, gate=gate: args[0] * gate.repeat_interleave(family.head_size)
+                    lambda _, args, gate=gate: args[0] * gate.repeat_interleave(family.head_size, 1)[:, None]
                 )
             )
         yield gates

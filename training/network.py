@@ -16,13 +16,14 @@ class Network(nn.Module):
     def __init__(self, model: Any, family: Family) -> None:
         super().__init__()
         self.model, self.family = model, family
+        self.own = hasattr(model, "decode")  # one of ours, and no transformers model
 
     def forward(self, source: Tensor, present: Tensor, written: Tensor, wanted: Tensor) -> Tensor:
         return self.decode(self.encode(source, present), source, present, written, wanted)
 
     def encode(self, source: Tensor, present: Tensor) -> Tensor:
         memory: Tensor = source  # all that a decoder-only model needs
-        if self.family.copies:
+        if self.own:
             memory = self.model.encode(source, present)
         elif self.family.encoder:
             memory = self.model.get_encoder()(input_ids=source, attention_mask=present).last_hidden_state
@@ -30,7 +31,7 @@ class Network(nn.Module):
 
     def decode(self, memory: Tensor, source: Tensor, present: Tensor, written: Tensor, wanted: Tensor) -> Tensor:
         """Log-probabilities: [wanted, vocabulary]."""
-        if self.family.copies:
+        if self.own:
             log_probs: Tensor = self.model.decode(memory, source, present, written, wanted)
             return log_probs
         if self.family.encoder:

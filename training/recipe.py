@@ -1,9 +1,9 @@
 """From settings to a checkpoint that is ready to train, and the batches that it trains on."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -13,8 +13,7 @@ from khulasa.ingest.files import read_records
 from khulasa.ingest.settings import ReaderSettings
 from khulasa.records.article import Article, Style
 from khulasa.records.errors import KhulasaError
-from khulasa.training import checkpoint as checkpoints
-from khulasa.training import examples, vocabulary
+from khulasa.training import bases, examples
 from khulasa.training.checkpoint import Checkpoint
 from khulasa.training.examples import Example, Pair
 from khulasa.training.settings import DataSettings, TrainSettings
@@ -45,30 +44,35 @@ def read_splits(settings: DataSettings, reader: ReaderSettings) -> Splits:
     return split(articles, settings.validation_share, settings.test_share, settings.seed)
 
 
-def prepare(settings: TrainSettings, reader: ReaderSettings) -> Recipe:
+def recorded(settings: TrainSettings) -> dict[str, Any]:
+    """The settings that shape a model, with no path of the machine that it was trained on."""
+    files = {"data": [path.name for path in (*settings.data, *settings.denoise)]}
+    return settings.model_dump(mode="json", exclude={"base", "out", "denoise", "save_every_s"}) | files
+
+
+def prepare(
+    settings: TrainSettings, reader: ReaderSettings, splits: Splits | None = None, normalized: bool = True
+) -> Recipe:
     """The same settings and files give the same recipe, which is what lets a run resume."""
-    splits = read_splits(settings, reader)
-    torch.manual_seed(settings.seed)
-    checkpoint = checkpoints.load(settings.base, settings.encoder_layers, settings.decoder_layers)
-    pairs = list(examples.pairs(splits.train, settings.min_support, settings.lead_targets))
+    splits = splits or read_splits(settings, reader)
+    pairs = list(examples.pairs(splits.train, settings.min_support, settings.lead_targets, normalized))
     headlines = [a.text for a in read_articles(settings.denoise, reader.model_copy(update={"text_column": "headline"}))]
     prose = [sentence for pair in pairs for sentence in pair.sentences]
     noised = list(examples.noised(headlines, prose, settings.seed))
 
-    if 0 < settings.vocabulary < checkpoint.tokenizer.get_vocab_size():
-        texts = [*_PREFIXES.values(), *prose, *(pair.reference for pair in (*pairs, *noised))]
-        checkpoint = vocabulary.trim(checkpoint, texts, settings.vocabulary)
+    torch.manual_seed(settings.seed)
+    checkpoint = bases.start(settings, [*_PREFIXES.values(), *prose, *(pair.reference for pair in (*pairs, *noised))])
     _set_styles(checkpoint, pairs, settings)
     real = examples.encode(pairs, checkpoint.prompter())
     if not real:
         raise KhulasaError(
-            f"no reference has {settings.min_support:.0%} of its words in its article; lower --min-support"
+            f"no reference both fits the model's input and has {settings.min_support:.0%} of its words in its article; "
+            "raise --input-tokens or lower --min-support"
         )
-    _set_lengths(checkpoint, real)
+    _set_lengths(checkpoint, real, settings.length_margin)
 
     provenance = checkpoint.manifest.provenance
-    run = json.loads(settings.model_dump_json(exclude={"base", "out", "data", "denoise", "save_every_s"}))
-    run |= {"data": [path.name for path in (*settings.data, *settings.denoise)], "examples": len(real)}
+    run = recorded(settings) | {"examples": len(real)}
     checkpoint.manifest = checkpoint.manifest.replace(
         name=settings.out.resolve().name, provenance=provenance | {"training": [*provenance.get("training", []), run]}
     )
@@ -94,10 +98,13 @@ def _set_styles(checkpoint: Checkpoint, pairs: Sequence[Pair], settings: TrainSe
     checkpoint.manifest = manifest.replace(styles=styles)
 
 
-def _set_lengths(checkpoint: Checkpoint, real: Sequence[Example]) -> None:
-    """Let each style be as short and as long as nearly all of its references."""
+def _set_lengths(checkpoint: Checkpoint, real: Sequence[Example], margin: float | None) -> None:
+    """Let each style be as short and as long as nearly all of its references, or within a margin of their mean."""
     styles = dict(checkpoint.manifest.styles)
     for style in {example.style for example in real}:
-        low, high = np.quantile([len(example.target) for example in real if example.style == style], [0.05, 0.98])
+        lengths = [len(example.target) for example in real if example.style == style]
+        low, high = np.quantile(lengths, [0.05, 0.98])
+        if margin is not None:
+            low, high = max(1, np.mean(lengths) * (1 - margin)), np.mean(lengths) * (1 + margin)
         styles[style] = styles[style].model_copy(update={"min_tokens": int(low) - 1, "max_tokens": int(high) + 1})
     checkpoint.manifest = checkpoint.manifest.replace(styles=styles)

@@ -12,8 +12,7 @@ from tokenizers import Tokenizer
 from torch import Tensor, nn
 
 from khulasa.records.errors import KhulasaError
-from khulasa.training.checkpoint import Checkpoint
-from khulasa.training.light import LightModel
+from khulasa.training.checkpoint import OWN_MODELS, Checkpoint
 
 # Kept whatever the corpus holds, so that any Urdu or Latin word and any number can be spelled.
 _SPELLING = re.compile(r"(?:▁|##)?(?:[!-~\u0600-\u06ff\u2010-\u2027]?|\d\d)")
@@ -60,7 +59,7 @@ def resize(checkpoint: Checkpoint, tokenizer: Tokenizer, special: dict[int, int]
         bias = model.state_dict(keep_vars=True)[family.output_bias]
         bias.data = mixed(bias.reshape(-1, 1)).reshape(*bias.shape[:-1], -1)
 
-    if isinstance(model, LightModel):
+    if family.name in OWN_MODELS:
         model.config = replace(model.config, vocab_size=len(sources))
     else:
         model.config.vocab_size = len(sources)
