@@ -23,6 +23,7 @@ from khulasa.records.errors import KhulasaError
 _DELIMITED = (".csv", ".tsv")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 SUFFIXES = (*JSON_SUFFIXES, *_DELIMITED, *_WORKBOOKS, ".parquet", ".txt")
+_DOCUMENTS = (".doc", ".docx", ".odt", ".rtf", ".pdf", ".inp")
 _WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -74,6 +75,8 @@ def list_files(paths: Iterable[str | Path]) -> list[Path]:
 
 def read_items(path: Path, settings: ReaderSettings) -> Iterator[tables.Item]:
     """The rows or objects of one file, as it names their fields."""
+    if _suffix(path) in _DOCUMENTS:
+        raise KhulasaError(f"{path} is a formatted document, which Khulasa does not read; save it as UTF-8 plain text")
     is_stdin = str(path) == "-"
     name = "standard input" if is_stdin else str(path)
     source: Any = (

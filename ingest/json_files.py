@@ -45,7 +45,7 @@ def _read_document(head: list[str], rest: IO[str], name: str, *, is_array: bool)
     count = 0
     source = ijson.from_iter(piece.encode() for piece in chain(head, iter(lambda: rest.read(1 << 16), "")))
     try:
-        for value in ijson.items(source, "item" if is_array else "", multiple_values=not is_array, use_float=True):
+        for value in ijson.items(source, "item" if is_array else "", multiple_values=not is_array):
             count += 1
             try:
                 yield from _items(value)

@@ -9,6 +9,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import asdict
 from datetime import date, datetime
+from decimal import Decimal
 from typing import Any
 
 from khulasa.ingest.columns import check_columns, check_one_text, chosen_columns, find_columns, folded
@@ -190,7 +191,7 @@ def _label(value: object) -> str | None:
         value = value.get("name", value.get("$oid"))
     if _is_blank(value) or isinstance(value, list | dict):
         return None
-    if isinstance(value, float) and value.is_integer():  # a spreadsheet has no integers
+    if isinstance(value, float | Decimal) and float(value).is_integer():  # a spreadsheet has no integers
         value = int(value)
     text = value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
     return _UNSTORABLE.sub("\ufffd", text).strip()

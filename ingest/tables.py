@@ -98,9 +98,10 @@ def _find_header(head: Sequence[Cells | Unreadable], settings: ReaderSettings) -
 
 
 def _likelihood(names: tuple[str, ...], settings: ReaderSettings) -> tuple[int, int]:
-    """Known names first, then short cells: a title has one cell, and an article is long."""
+    """Known names first, then cells that could be names: a title has one cell, and data has numbers and prose."""
     short = tuple(name for name in names if 0 < len(name) < 100)
-    return len(find_columns(short, chosen_columns(settings))), len(short)
+    labels = sum(not name.isdigit() and len(name.split()) < 5 for name in short)
+    return len(find_columns(short, chosen_columns(settings))), labels
 
 
 def _names(row: Cells) -> tuple[str, ...]:

@@ -112,6 +112,16 @@ def test_a_quote_in_a_tab_separated_text_is_part_of_it(read):
     assert read("news.tsv", 'id\ttext\na\t"ہاں" اس نے کہا\n') == [Article("a", '"ہاں" اس نے کہا')]
 
 
+def test_a_cell_that_reads_like_a_column_name_is_not_taken_for_the_header(read):
+    assert [article.text for article in read("news.csv", f",text,kind\n0,{TEXT},news\n1,{TEXT},story\n")] == [TEXT] * 2
+
+
+@pytest.mark.parametrize("name", ["news.json", "news.jsonl"])
+def test_a_number_is_the_same_id_in_either_json_layout(read, name):
+    items = [{"id": 10**30, "text": TEXT}, {"id": 12.0, "text": TEXT}]
+    assert [article.id for article in read(name, json.dumps(items) + "\n")] == [str(10**30), "12"]
+
+
 def test_joined_files_may_order_their_columns_differently(read):
     assert read("news.csv", f"id,text\na,{TEXT}\n\ufeffText,ID\n{TEXT},b\n") == [Article(n, TEXT) for n in "ab"]
 
@@ -130,6 +140,7 @@ def test_a_text_file_is_one_article(read, text):
         ("a.csv", "id,text\n1,x".encode("utf-16-le"), "--encoding"),
         ("a.xlsx", workbook(news=[["title", "summery"], ["x", "y"]]), r"found: title, summery\); pass --text-column"),
         ("a.json", f"[{LINE}, {LINE[:9]}", "not valid JSON after 1 records"),
+        ("a.docx", "PK", "save it as UTF-8 plain text"),
         ("a.parquet", "PAR1", "not a whole Parquet file"),
     ],
     ids=lambda value: value if isinstance(value, str) and value.isascii() else "",
