@@ -55,7 +55,6 @@ def audit(paths: Sequence[Path], settings: ReportSettings | None = None) -> Repo
     rows = Rows(paths, settings.since, settings.until)
     totals, latency = figures.totals(rows), figures.latency(rows)
     measure = next(iter(latency), "inference_ms")
-    span = (totals["last"] - totals["first"]).total_seconds() if totals["rows"] else 0
     shift = drift(*_periods(paths, rows, totals, settings)) if totals["rows"] else None
     return Report(
         since=settings.since,
@@ -66,7 +65,7 @@ def audit(paths: Sequence[Path], settings: ReportSettings | None = None) -> Repo
         refusals=figures.tally(rows, "refusal"),
         flags=figures.tally(rows, "unnest(flags)"),
         latency=latency,
-        timeline=figures.timeline(rows, span, measure),
+        timeline=figures.timeline(rows, totals, measure),
         quality={grouping: figures.quality_by(rows, grouping) for grouping in figures.GROUPINGS},
         rouge=figures.rouge(rows),
         drift=shift if shift and shift.differences else None,

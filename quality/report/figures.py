@@ -45,10 +45,12 @@ def latency(rows: Rows) -> dict[str, Figures]:
     return {name: _named(values) for name, values in found.items() if values}
 
 
-def timeline(rows: Rows, span_seconds: float, measure: str) -> Figures:
+def timeline(rows: Rows, totals: Figures, measure: str) -> Figures:
     """Volume and latency in equal buckets. A bucket with no rows is left out."""
-    fitting = (seconds for seconds in _BUCKET_SECONDS if span_seconds / seconds < _MOST_BUCKETS)
-    seconds = next(fitting, int(span_seconds / _MOST_BUCKETS / 86400 + 1) * 86400)
+    span_seconds = (totals["last"] - totals["first"]).total_seconds() if totals["rows"] else 0
+    most = min(max(totals["rows"] // 5, 12), _MOST_BUCKETS)  # a percentile needs several rows
+    fitting = (seconds for seconds in _BUCKET_SECONDS if span_seconds / seconds < most)
+    seconds = next(fitting, int(span_seconds / most / 86400 + 1) * 86400)
     buckets = rows.query(
         f"""select moment // $1 * $1 as start, count(*) as rows, count(*) filter (status = 'rejected') as rejected,
             {_percentiles(measure)} as latency

@@ -1,5 +1,6 @@
 """The report as one HTML file with no script, which loads nothing: its styles, charts and font are inside it."""
 
+import re
 from base64 import b64encode
 from pathlib import Path
 
@@ -12,6 +13,8 @@ from khulasa.quality.report.examples import Example
 from khulasa.quality.report.figures import DISTRIBUTED
 
 _ASSETS = Path(__file__).with_name("assets")
+# The words that an English reason quotes. Unless they are set apart, the 5 of "5 لاکھ" lands on the wrong side.
+_QUOTED_URDU = re.compile(r"((?:\d[\d.,]* ?)*[\u0600-\u06ff](?: ?[\d\u0600-\u06ff])*)")
 
 
 def render_page(report: Report) -> str:
@@ -23,6 +26,7 @@ def render_page(report: Report) -> str:
         lstrip_blocks=True,
     )
     templates.filters |= {"figure": wording.figure, "p_value": wording.p_value, "pieces": _pieces}
+    templates.filters["split_at_urdu"] = _QUOTED_URDU.split
     templates.globals |= {"charts": charts, "wording": wording, "DISTRIBUTED": DISTRIBUTED, "MIN_ROWS": MIN_ROWS}
     font = b64encode((_ASSETS / "NotoNastaliqUrdu.woff2").read_bytes()).decode()
     return templates.get_template("page.html").render(report=report, font=font)

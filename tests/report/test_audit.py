@@ -70,7 +70,7 @@ def test_figures_agree_with_pandas(folder, report):
     for group in named:
         own = ok[ok.publisher.fillna("(none)") == group["name"]]
         assert group["support"] == pytest.approx(list(own.support.quantile([0.1, 0.25, 0.5, 0.75, 0.9])))
-    buckets = ok.groupby(ok.summarized_at.dt.floor("3h")).end_to_end_ms.quantile(0.95)
+    buckets = ok.groupby(ok.summarized_at.dt.floor("6h")).end_to_end_ms.quantile(0.95)
     assert {b["start"]: b["latency"]["p95"] for b in report.timeline["buckets"]} == pytest.approx(dict(buckets))
 
 

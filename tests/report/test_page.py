@@ -31,6 +31,7 @@ def page(tmp_path_factory):
     rows = [
         row(summary=MIXED, flags=("wrong_article",)),
         row(text=TEXT + MARKUP, refused_candidate=MARKUP + " کراچی", flags=(MARKUP,), **everywhere),
+        row(refused_candidate="5 لاکھ زخمی", refused_reason="the article lacks the quantity 5 لاکھ"),
         row(status="rejected", reason=MARKUP),
     ]
     folder = write_folder(tmp_path_factory.mktemp("page") / "rows", rows * 2)
@@ -69,6 +70,12 @@ def test_urdu_runs_right_to_left_and_latin_words_and_digits_left_to_right(page):
     paragraph = page.locator("#worst .shown").first
     from_the_left = ["پکڑے", "فون", "1,", "200", "کے", "Galaxy", "S24", "نے", "حکام"]
     edges = [paragraph.evaluate(LEFT_EDGE, word) for word in from_the_left]
+    assert edges == sorted(set(edges))
+
+
+def test_urdu_quoted_in_an_english_reason_keeps_its_order(page):
+    reason = page.locator("#refused .flag", has_text="quantity").first
+    edges = [reason.evaluate(LEFT_EDGE, word) for word in ["quantity", "لاکھ", "5"]]
     assert edges == sorted(set(edges))
 
 
