@@ -42,9 +42,10 @@ _CHUNK_ROWS = 65_536
 _CHUNK_BATCHES = 256
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 # DuckDB sees only the tables that it is handed: it fetches no extension, and spills no file into the user's folder.
+# Its checkpoints would compress the table as it grows, which doubles the time to load.
 _SET_UP = """
 set autoinstall_known_extensions = false; set autoload_known_extensions = false; set temp_directory = '';
-set enable_external_access = false; set enable_progress_bar = false
+set enable_external_access = false; set enable_progress_bar = false; set checkpoint_threshold = '1TB'
 """
 
 
