@@ -78,7 +78,13 @@ def restart_broker(trial: Trial) -> str:
 def add_and_remove_replica(trial: Trial) -> str:
     """The third replica comes from a second cluster, as in an upgrade. Records flow while it joins and leaves."""
     second, left = trial.serve(replicas=1), trial.share - trial.share // 4
-    trial.wait(lambda: second.replicas(), "the second service")
+    trial.wait(lambda: second.replicas() or not second.is_running, "the second service")
+    if not second.is_running:  # Ray gives up on starting when the machine is busy
+        second.kill()
+        trial.restarts += 1
+        if trial.restarts > 10:
+            raise RuntimeError(f"the second service does not start; see {trial.log}")
+        return add_and_remove_replica(trial)
     for _ in range(10):
         if trial.members() != 3:
             trial.send(left // 20)
