@@ -1,5 +1,6 @@
 """Khulasa: faithful summaries of Urdu news."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -9,6 +10,9 @@ if TYPE_CHECKING:
     from khulasa.records.errors import KhulasaError
 
 __all__ = ["KhulasaError", "Result", "Summarizer"]
+
+# ONNX Runtime reports to its maker by default, and reads this when it is imported.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 # This file runs on every import of a submodule, so the names load on first use.
 _HOMES = {"KhulasaError": "records.errors", "Result": "engine.result", "Summarizer": "engine.summarizer"}

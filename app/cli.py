@@ -22,10 +22,11 @@ COMMANDS = {
     "prune": "Remove the attention heads that contribute least.",
     "export": "Turn a checkpoint into an ONNX model folder.",
     "evaluate": "Score a model, or given outputs, against references.",
+    "study": "Run the two papers' experiments into tables and plots.",
     "report": "Write an audit page from a folder of rows.",
     "review": "Draw a sample of summaries for review, or score a labelled one.",
 }
-_TRAIN_EXTRA = {"matplotlib", "onnx", "safetensors", "sentencepiece", "sklearn", "torch", "transformers"}
+_TRAIN_EXTRA = {"filelock", "matplotlib", "onnx", "safetensors", "sentencepiece", "sklearn", "torch", "transformers"}
 
 
 def main(argv: Sequence[str] | None = None) -> int:

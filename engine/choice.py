@@ -17,24 +17,32 @@ class Candidate:
     flags: tuple[str, ...] = ()
 
 
-def choose(source: Source, candidates: Iterable[Candidate], extracts: Iterable[str], max_chars: int | None) -> Result:
-    """The first candidate with no flag, else the first that passes the guard, else the first extract that fits."""
+def choose(
+    source: Source,
+    candidates: Iterable[Candidate],
+    extracts: Iterable[str],
+    max_chars: int | None,
+    strict: bool = False,
+) -> Result:
+    """The first candidate with no flag; else, unless `strict`, the first that passes the guard; else an extract."""
     refused, flagged = Result(), None
     for candidate in candidates:
         if max_chars and len(candidate.text) > max_chars:
             continue
-        if reason := refusal(source, candidate.text):
-            if not refused.refused_reason:
-                refused = Result(refused_candidate=candidate.text, refused_reason=reason)
-            continue
-        result = _described(refused, source, candidate)
-        if not result.flags:
-            return result
-        flagged = flagged or result
+        if not (reason := refusal(source, candidate.text)):
+            result = _described(refused, source, candidate)
+            if not result.flags:
+                return result
+            if not strict:
+                flagged = flagged or result
+                continue
+            reason = f"it is flagged as {', '.join(result.flags)}"
+        if not refused.refused_reason:
+            refused = Result(refused_candidate=candidate.text, refused_reason=reason)
     if flagged:
         return flagged
     for extract in extracts:
-        if not max_chars or len(extract) <= max_chars:
+        if (not max_chars or len(extract) <= max_chars) and not refusal(source, extract):
             return _described(refused, source, Candidate(extract, flags=("fallback",)))
     return replace(refused, status="rejected", reason=f"no whole clause fits in {max_chars} characters")
 

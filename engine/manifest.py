@@ -52,7 +52,6 @@ class Manifest(_Frozen):
     heads: Heads
     head_size: int
     max_positions: int | None = None
-    normalized: bool = True
     copies: bool = False
     provenance: dict[str, Any] = {}
     precision: Precision | None = None

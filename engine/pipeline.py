@@ -1,8 +1,10 @@
 """Articles to results, on any backend: clean, encode, search, guard."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain, starmap
 
 from tokenizers import Tokenizer
 
@@ -10,18 +12,28 @@ from khulasa.engine import scheduler
 from khulasa.engine.backend import Backend
 from khulasa.engine.choice import Candidate, choose
 from khulasa.engine.manifest import Manifest
+from khulasa.engine.plan import plan
 from khulasa.engine.prompt import Prompt, Prompter
 from khulasa.engine.result import Result
+from khulasa.engine.salience import Salience
 from khulasa.engine.scheduler import Job
-from khulasa.engine.search import Hypothesis, Rules, Search
+from khulasa.engine.search import Constraint, Hypothesis, Rules, Search
+from khulasa.engine.selection import extracts
 from khulasa.engine.settings import Decoding
 from khulasa.engine.spelling import Speller
+from khulasa.engine.wording import Wording
 from khulasa.quality.source import Source
+from khulasa.records.article import Style
 from khulasa.records.errors import KhulasaError
 from khulasa.urdu import language
-from khulasa.urdu.cleaning import clean
+from khulasa.urdu.chunks import chunks
+from khulasa.urdu.cleaning import Story, clean
+from khulasa.urdu.sentences import sentences
 
 _SHORT_WORDS = {"summary": 40, "headline": 16}  # one sentence of this length needs no summary
+_TEXTS_AT_A_TIME = 512  # bounds the memory that indexed articles take
+_MOST_TOKENS = 1024
+_SHRINKS = 0.8
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,30 +46,29 @@ class Draft:
 
 
 class Pipeline:
-    def __init__(self, backend: Backend, tokenizer: Tokenizer, manifest: Manifest) -> None:
-        self.backend, self.manifest = backend, manifest
+    def __init__(
+        self, backend: Backend, tokenizer: Tokenizer, manifest: Manifest, salience: Salience | None = None
+    ) -> None:
+        self.backend, self.manifest, self.salience = backend, manifest, salience
         self.prompter = Prompter(tokenizer, manifest)
-        self._speller = Speller(tokenizer, {manifest.tokens.end, manifest.tokens.forced_first or manifest.tokens.end})
+        self._speller = Speller(tokenizer, manifest.tokens)
+        self._wording = Wording(tokenizer, manifest.tokens.end) if manifest.copies else None
 
     def summarize(self, texts: Sequence[str], decoding: Decoding) -> list[Result]:
-        started, rules = time.perf_counter(), self.rules(decoding)
-        results: dict[int, Result] = {}
-        sources: dict[int, Source] = {}
-        for number, text in enumerate(texts):
-            if reason := language.refusal(text):
-                results[number] = Result(status="rejected", reason=reason)
-            else:
-                sources[number] = Source(clean(text))
-        inputs = {n: s.story.sentences for n, s in sources.items() if not _is_short(s, decoding)}
-        if decoding.long_articles == "chunk":
-            inputs = self._condensed(inputs, sources, decoding)
-        prompts = [self.prompter.prompt(sentences, decoding.style) for sentences in inputs.values()]
-        drafts = dict(zip(inputs, self.write(prompts, rules, decoding.seed), strict=True))
-        for number, source in sources.items():
-            result = self._result(source, inputs.get(number, ()), drafts.get(number), decoding)
-            results[number] = replace(result, dateline=source.story.dateline)
+        self.rules(decoding)  # bad options fail even where no text reaches the model
+        return [result for group in _groups(texts) for result in self._summarize(group, decoding)]
+
+    def _summarize(self, texts: Sequence[str], decoding: Decoding) -> list[Result]:
+        started = time.perf_counter()
+        refusals = [language.refusal(text) for text in texts]
+        sources = [Source(clean(text)) for text, reason in zip(texts, refusals, strict=True) if not reason]
+        inputs = (
+            [self._condensed(source, decoding) for source in sources] if decoding.long_articles == "chunk" else sources
+        )
+        written = iter(self._results(sources, inputs, decoding))
+        results = [Result(status="rejected", reason=reason) if reason else next(written) for reason in refusals]
         elapsed_ms = (time.perf_counter() - started) * 1000
-        return [replace(results[number], inference_ms=elapsed_ms) for number in range(len(texts))]
+        return [replace(result, inference_ms=elapsed_ms) for result in results]
 
     def raw(self, texts: Sequence[str], decoding: Decoding) -> list[Result]:
         """The model's own output for any text: no cleaning, prefix, language check or guard."""
@@ -82,7 +93,7 @@ class Pipeline:
         manifest = self.manifest
         if decoding.style not in manifest.styles:
             raise KhulasaError(
-                f"{manifest.name} was not trained for the {decoding.style} style; it writes: {', '.join(manifest.styles)}"
+                f"{manifest.name} has no {decoding.style} style; it was trained for: {', '.join(manifest.styles)}"
             )
         defaults = manifest.styles[decoding.style]
         given = {
@@ -110,37 +121,79 @@ class Pipeline:
             top_p=decoding.top_p,
         )
 
-    def write(self, prompts: Sequence[Prompt], rules: Rules, seed: int = 0) -> list[Draft]:
-        jobs = []
-        for prompt in prompts:
+    def write(
+        self,
+        prompts: Sequence[Prompt],
+        rules: Rules,
+        seed: int = 0,
+        constraints: Sequence[Callable[[], Constraint]] = (),
+    ) -> list[Draft]:
+        def job(number: int, prompt: Prompt) -> Job:
             source, start = self.prompter.split(prompt.tokens or [self.manifest.tokens.end])
-            jobs.append(Job(source, lambda p=prompt, s=start: Search(rules, s, f"{seed} {p.tokens}")))
+            own_seed = f"{seed} {prompt.tokens}" if rules.top_p else ""
+            return Job(source, lambda: Search(rules, start, own_seed, constraints[number]() if constraints else None))
+
+        jobs = list(starmap(job, enumerate(prompts)))
         scheduler.run(self.backend, jobs, rules.beams, rules.max_tokens)
-        return [Draft(prompt, job.search.finished, job.batch_size) for prompt, job in zip(prompts, jobs, strict=True)]
+        return [Draft(prompt, job.finished, job.batch_size) for prompt, job in zip(prompts, jobs, strict=True)]
 
-    def _condensed(
-        self, inputs: dict[int, Sequence[str]], sources: dict[int, Source], decoding: Decoding
-    ) -> dict[int, Sequence[str]]:
-        """Replace each article that is too long by the summaries of its chunks, until it fits or stops shrinking."""
-        return inputs
+    def _results(self, sources: Sequence[Source], inputs: Sequence[Source], decoding: Decoding) -> list[Result]:
+        """Summarize each of `inputs`, and check it against its source."""
+        style, wording = decoding.style, self._wording
+        plans = {
+            n: plan(inputs[n], self.salience, decoding) for n, s in enumerate(sources) if not _is_short(s, decoding)
+        }
+        prompts = [self.prompter.prompt(own.shown, style) for own in plans.values()]
+        constraints = [
+            partial(wording.constraint, own.shown[: prompt.sentences], style)
+            for own, prompt in zip(plans.values(), prompts, strict=True)
+            if wording
+        ]
+        drafts = dict(zip(plans, self.write(prompts, self.rules(decoding), decoding.seed, constraints), strict=True))
+        results = []
+        for number, source in enumerate(sources):
+            last_resort = extracts(source.story.sentences, style)
+            if number in plans:
+                own, draft = plans[number], drafts[number]
+                candidates = own.ranked(self._candidates(draft, " ".join(own.shown[: draft.prompt.sentences])))
+                result = _with_input(choose(source, candidates, last_resort, decoding.max_chars, bool(wording)), draft)
+                result = replace(result, truncated=own.truncated) if own.selected else result
+            else:
+                result = choose(source, [Candidate(source.body)], last_resort, decoding.max_chars)
+            results.append(replace(result, dateline=source.story.dateline))
+        return results
 
-    def _result(self, source: Source, shown: Sequence[str], draft: Draft | None, decoding: Decoding) -> Result:
-        if draft is None:
-            return choose(source, [Candidate(source.body)], (), decoding.max_chars)
-        text, end = " ".join(shown[: draft.prompt.sentences]), self.manifest.tokens.end
-        candidates = (
+    def _candidates(self, draft: Draft, shown: str) -> list[Candidate]:
+        texts = self._speller.texts([hypothesis.tokens for hypothesis in draft.hypotheses], shown)
+        return [
             Candidate(
-                self._speller.text(hypothesis.tokens, text),
+                text,
                 hypothesis.log_prob / len(hypothesis.tokens),
                 len(hypothesis.tokens),
-                () if hypothesis.tokens[-1] == end else ("unfinished",),
+                () if hypothesis.tokens[-1] == self.manifest.tokens.end else ("unfinished",),
             )
-            for hypothesis in draft.hypotheses
-        )
-        return _with_input(choose(source, candidates, source.story.sentences, decoding.max_chars), draft)
+            for text, hypothesis in zip(texts, draft.hypotheses, strict=True)
+        ]
+
+    def _condensed(self, source: Source, decoding: Decoding) -> Source:
+        """An article that is too long, replaced by the summaries of its chunks until it fits or stops shrinking."""
+        style: Style = "summary" if "summary" in self.manifest.styles else decoding.style
+        options, room = Decoding(style=style, beams=decoding.beams), self.prompter.room(style)
+        while True:
+            parts = source.story.sentences
+            spans = chunks([len(self.prompter.pieces(sentence)) for sentence in parts], room, overlap=room // 8)
+            if len(spans) < 2:
+                return source
+            pieces = [Source(Story(None, parts[span.start : span.stop])) for span in spans]
+            summaries = (result.summary or "" for result in self._results(pieces, pieces, options))
+            shorter = Story(None, tuple(dict.fromkeys(chain.from_iterable(map(sentences, summaries)))))
+            if not 0 < len(shorter.body) < _SHRINKS * len(source.body):
+                return source
+            source = Source(shorter)
 
 
-_MOST_TOKENS = 1024
+def _groups(texts: Sequence[str]) -> Iterator[Sequence[str]]:
+    return (texts[start : start + _TEXTS_AT_A_TIME] for start in range(0, len(texts), _TEXTS_AT_A_TIME))
 
 
 def _is_short(source: Source, decoding: Decoding) -> bool:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from khulasa.engine.choice import choose
 from khulasa.engine.result import Result
+from khulasa.engine.selection import extracts
 from khulasa.engine.settings import Decoding
 from khulasa.quality.rouge import rouge
 from khulasa.quality.source import Source
@@ -74,7 +75,7 @@ def _results(summarizer: "Summarizer", texts: Sequence[str], decoding: Decoding)
 
 def _extract(text: str, decoding: Decoding, reason: str) -> Result:
     story = clean(text)
-    result = choose(Source(story), (), story.sentences, decoding.max_chars)
+    result = choose(Source(story), (), extracts(story.sentences, decoding.style), decoding.max_chars)
     return replace(
         result, reason=result.reason or reason, dateline=story.dateline, flags=(*result.flags, "model_error")
     )

@@ -29,6 +29,7 @@ class OnnxBackend:
         # Workers of one thread each beat one worker of several threads.
         self.workers = min(threads, _MOST_WORKERS) if device == "cpu" else 1
         self.rows = 64 if device == "cpu" else 512
+        ort.disable_telemetry_events()  # for a program that imported ONNX Runtime before Khulasa
         options = ort.SessionOptions()
         options.intra_op_num_threads = threads - self.workers + 1
         options.log_severity_level = 4  # errors arrive as exceptions

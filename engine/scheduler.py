@@ -1,7 +1,6 @@
 """Continuous batching: articles start longest first, and a finished article's slot is refilled at once."""
 
 import math
-import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -10,7 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from khulasa.engine.backend import Backend, Capacity
-from khulasa.engine.search import Search
+from khulasa.engine.search import Hypothesis, Search
 
 
 @dataclass(slots=True)
@@ -19,9 +18,8 @@ class Job:
 
     source: Sequence[int]
     new_search: Callable[[], Search]
-    search: Search = field(init=False)
-    started: float = 0.0
-    seconds: float = 0.0
+    finished: list[Hypothesis] = field(default_factory=list)
+    done: bool = False
     batch_size: int = 0
 
 
@@ -38,7 +36,7 @@ def run(backend: Backend, jobs: Sequence[Job], beams: int, steps: int) -> None:
             if articles == 1:
                 raise
             backend.rows = articles // 2 * beams
-        waiting = [job for job in waiting if not job.seconds]
+        waiting = [job for job in waiting if not job.done]
 
 
 def _run_workers(backend: Backend, queue: deque[Job], capacity: Capacity, workers: int) -> None:
@@ -56,30 +54,30 @@ def _run_workers(backend: Backend, queue: deque[Job], capacity: Capacity, worker
 
 
 def _work(backend: Backend, queue: deque[Job], capacity: Capacity) -> None:
-    batch, live = backend.batch(capacity), list[Job]()
+    batch, live = backend.batch(capacity), list[tuple[Job, Search]]()
 
     def admit(slot: int) -> bool:
         try:
             job = queue.popleft()
         except IndexError:
             return False
-        live[slot : slot + 1] = [job]
-        job.search, job.started = job.new_search(), time.perf_counter()
+        live[slot : slot + 1] = [(job, job.new_search())]
         batch.encode(slot, job.source)
         return True
 
     while len(live) < capacity.articles and admit(len(live)):
         pass
     while live:
-        inputs = np.array([job.search.inputs() for job in live], np.int64)  # [articles, beams, (token, parent)]
-        log_probs, tokens = batch.step(inputs[..., 0], inputs[..., 1], max(job.search.offered() for job in live))
-        for job, *candidates in zip(live, log_probs.tolist(), tokens.tolist(), strict=True):
-            offered = job.search.offered()  # and no more, or a neighbour's needs could change this result
-            job.search.advance(*([row[:offered] for row in rows] for rows in candidates))
+        inputs = np.array([search.inputs() for _, search in live], np.int64)  # [articles, beams, (token, parent)]
+        offered = [search.offered() for _, search in live]
+        log_probs, tokens = batch.step(inputs[..., 0], inputs[..., 1], max(offered))
+        for slot, (job, search) in enumerate(live):
+            # Each search gets what it asked for and no more, or a neighbour's needs could change its result.
+            search.advance(log_probs[slot, :, : offered[slot]].tolist(), tokens[slot, :, : offered[slot]].tolist())
             job.batch_size = max(job.batch_size, len(live))
-        for slot in reversed(range(len(live))):
-            if live[slot].search.done:
-                live[slot].seconds = max(time.perf_counter() - live[slot].started, 1e-9)
+        for slot, (job, search) in reversed(list(enumerate(live))):
+            if search.done:
+                job.finished, job.done = search.finished, True
                 if not admit(slot):
                     last = live.pop()
                     if slot < len(live):

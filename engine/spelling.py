@@ -1,34 +1,40 @@
 """From the model's tokens back to words, spelled as the article spells them."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 
 from tokenizers import Tokenizer
 
+from khulasa.engine.manifest import SpecialTokens
 from khulasa.urdu.normalization import normalize
 
 _WORD = re.compile(r"[^\s۔،؛؟!?,.:;()\"'‘’“”]+")
 _PLAIN = re.compile(r"[ء-ۓ]+|[!-~]+")
+_MOST_CHARS = 20_000
 
 
 class Speller:
-    def __init__(self, tokenizer: Tokenizer, silent: set[int]) -> None:
-        self._tokenizer, self._silent = tokenizer, silent
+    def __init__(self, tokenizer: Tokenizer, tokens: SpecialTokens) -> None:
+        self._tokenizer, self._silent = tokenizer, {tokens.end, tokens.forced_first}
 
     def raw(self, tokens: Sequence[int]) -> str:
         text: str = self._tokenizer.decode(list(tokens), skip_special_tokens=True)
         return text.strip()
 
-    def text(self, tokens: Sequence[int], shown: str) -> str:
+    def texts(self, candidates: Sequence[Sequence[int]], shown: str) -> list[str]:
         """Special tokens stay in, for the guard to refuse, unless they stand for a word of the `shown` text."""
-        text = self._decoded([token for token in tokens if token not in self._silent])
-        # A tokenizer expands ﷺ and loses the characters that it has no piece for.
-        for word in sorted(set(_WORD.findall(shown)), key=lambda word: (-len(word), word)):
-            if not _PLAIN.fullmatch(word) and (seen := self._seen(word)) != word and seen and seen not in shown:
-                alike = {other for other in _WORD.findall(shown) if self._seen(other) == seen} if seen in text else ()
-                if len(alike) == 1:
-                    text = re.sub(rf"(?<!\w){re.escape(seen)}(?!\w)", word.replace("\\", r"\\"), text)
-        return normalize(text)
+        texts = [self._decoded([token for token in tokens if token not in self._silent]) for tokens in candidates]
+        # A tokenizer expands ﷺ, and loses the characters that it has no piece for.
+        spellings = defaultdict[str, set[str]](set)
+        for word in set(_WORD.findall(shown[:_MOST_CHARS])):
+            if not _PLAIN.fullmatch(word) and (seen := self._seen(word)) not in shown:
+                spellings[seen].add(word)
+        for seen in sorted(spellings, key=lambda seen: (-len(seen), seen)):
+            if len(spellings[seen]) == 1:
+                word = spellings[seen].pop().replace("\\", r"\\")
+                texts = [re.sub(rf"(?<!\w){re.escape(seen)}(?!\w)", word, text) for text in texts]
+        return [normalize(text) for text in texts]
 
     def _seen(self, word: str) -> str:
         return self._decoded(self._tokenizer.encode(" " + word, add_special_tokens=False).ids)

@@ -13,6 +13,7 @@ from khulasa.engine.manifest import Manifest
 from khulasa.engine.pipeline import Pipeline
 from khulasa.engine.result import Result
 from khulasa.engine.runtime import OnnxBackend
+from khulasa.engine.salience import Salience
 from khulasa.engine.settings import Decoding, Device, EngineSettings
 from khulasa.records.article import Style
 from khulasa.records.errors import KhulasaError
@@ -33,7 +34,7 @@ class Summarizer:
         folder = folders.locate(model)
         manifest = folders.verify(folder)
         backend = _backend(folder, manifest, settings.device, settings.threads or granted_cpus())
-        self.pipeline = Pipeline(backend, folders.read_tokenizer(folder), manifest)
+        self.pipeline = Pipeline(backend, folders.read_tokenizer(folder), manifest, Salience.read(folder))
         self.device: str = backend.device
         self.name = f"{manifest.name}@{folders.checksum(folder / folders.MANIFEST)[:8]}"
 

@@ -14,7 +14,7 @@ from khulasa.training.network import Network, padded
 
 def torch_pipeline(checkpoint: Checkpoint) -> Pipeline:
     """The pipeline that ships, on a checkpoint's own weights."""
-    return Pipeline(TorchBackend(checkpoint.network()), checkpoint.tokenizer, checkpoint.manifest)
+    return Pipeline(TorchBackend(checkpoint.network()), checkpoint.tokenizer, checkpoint.manifest, checkpoint.salience)
 
 
 class TorchBackend:

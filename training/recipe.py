@@ -16,6 +16,7 @@ from khulasa.records.errors import KhulasaError
 from khulasa.training import bases, examples
 from khulasa.training.checkpoint import Checkpoint
 from khulasa.training.examples import Example, Pair
+from khulasa.training.salience import fit_salience
 from khulasa.training.settings import DataSettings, TrainSettings
 from khulasa.training.splits import Splits, split
 from khulasa.urdu.language import refusal
@@ -70,6 +71,8 @@ def prepare(
             "raise --input-tokens or lower --min-support"
         )
     _set_lengths(checkpoint, real, settings.length_margin)
+    if checkpoint.manifest.copies:  # a model that is tuned on too few articles keeps the salience that it has
+        checkpoint.salience = fit_salience(pairs, settings.seed) or checkpoint.salience
 
     provenance = checkpoint.manifest.provenance
     run = recorded(settings) | {"examples": len(real)}

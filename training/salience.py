@@ -4,7 +4,7 @@ import random
 import warnings
 from collections import Counter
 from collections.abc import Sequence
-from statistics import median
+from statistics import fmean
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
@@ -33,9 +33,7 @@ def _fit(pairs: Sequence[Pair], seed: int) -> Predictor:
     layouts = [Layout.of([split_words(sentence) for sentence in pair.sentences]) for pair in pairs]
     references = [Counter(split_words(pair.reference)) for pair in pairs]
     seen = Counter(word for layout in layouts for word in layout.words)
-    kept = Counter(
-        w for layout, reference in zip(layouts, references, strict=True) for w in layout.words if w in reference
-    )
+    kept = Counter(w for layout, own in zip(layouts, references, strict=True) for w in layout.words if w in own)
     features, labels = [], []
     for layout, reference in zip(layouts[:_MOST_ARTICLES], references, strict=False):
         if layout.words:
@@ -47,7 +45,7 @@ def _fit(pairs: Sequence[Pair], seed: int) -> Predictor:
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         network.fit(np.concatenate(features), np.concatenate(labels))
     return Predictor(
-        reference_words=median(reference.total() for reference in references),
+        reference_words=round(fmean(reference.total() for reference in references), 1),
         articles=len(pairs),
         counts={word: (count, kept[word]) for word, count in seen.items() if count >= _FEWEST_SIGHTINGS},
         layers=[

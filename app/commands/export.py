@@ -10,6 +10,7 @@ from khulasa.export.settings import ExportSettings
 from khulasa.flags import Positional
 from khulasa.ingest.settings import ReaderSettings
 from khulasa.records.errors import KhulasaError
+from khulasa.training.settings import RECURRENT
 
 
 class Command(BaseCommand, ReaderSettings, ExportSettings):
@@ -27,6 +28,8 @@ class Command(BaseCommand, ReaderSettings, ExportSettings):
         checkpoint = load(self.checkpoint)
         if checkpoint.manifest.copies and "training" not in checkpoint.manifest.provenance:
             raise KhulasaError(f"{self.checkpoint} is an encoder with no decoder; `khulasa train` gives it one")
+        if checkpoint.manifest.family in RECURRENT:
+            raise KhulasaError(f"{self.checkpoint} is a baseline, which has no export; `khulasa evaluate` scores it")
         manifest, drift = export(checkpoint, self, texts)
         size_mb = sum(path.stat().st_size for path in self.out.iterdir()) / 1e6
         heads = sum(len(layer) for layers in manifest.heads.values() for layer in layers)
