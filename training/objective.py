@@ -10,10 +10,10 @@ from torch import Tensor, nn
 from khulasa.engine.prompt import Prompt, Prompter
 from khulasa.engine.settings import Decoding
 from khulasa.quality.rouge import rouge
-from khulasa.training.backend import torch_pipeline
 from khulasa.training.checkpoint import Checkpoint
 from khulasa.training.examples import Example
 from khulasa.training.network import padded
+from khulasa.training.validation import fast_pipeline
 
 _SHAPE_MULTIPLE = 8  # fewer distinct shapes, so the matrix kernels are built fewer times
 
@@ -35,7 +35,7 @@ def rollouts(checkpoint: Checkpoint, batch: Sequence[Example], seed: int) -> tup
     """
     training = checkpoint.model.training
     checkpoint.model.eval()
-    pipeline, samples, gains = torch_pipeline(checkpoint), [], []
+    pipeline, samples, gains = fast_pipeline(checkpoint), [], []
     for style in sorted({example.style for example in batch}):
         own = [example for example in batch if example.style == style]
         prompts = [Prompt(example.prompt, 1, truncated=False) for example in own]

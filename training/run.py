@@ -3,6 +3,7 @@
 import hashlib
 import json
 import math
+import shutil
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -71,7 +72,7 @@ def train(
         record = {"settings": identity, "examples": _digest(recipe)}
         if earlier.get("examples", record["examples"]) != record["examples"]:
             raise KhulasaError(f"{out} holds a run on other articles; restore the files of --data, or give a new --out")
-        if "outcome" not in earlier:
+        if (outcome := finished(out) if begun else None) is None:
             write_json(out / RUN, record)
             try:
                 progress = fit(recipe, settings)
@@ -81,10 +82,17 @@ def train(
                 raise
             write_json(out / CURVES, asdict(progress))
             plot_curves(progress, out / "curves.png")
-            earlier = record | {"outcome": asdict(_outcome(progress))}
-            write_json(out / RUN, earlier)
+            outcome = _outcome(progress)
+            write_json(out / RUN, record | {"outcome": asdict(outcome)})
         (out / PROGRESS).unlink(missing_ok=True)
-        return Outcome(**earlier["outcome"])
+        for scratch in out.glob("ray-*.tmp"):  # of a run that was killed
+            shutil.rmtree(scratch, ignore_errors=True)
+        return outcome
+
+
+def finished(out: Path) -> Outcome | None:
+    record = json.loads((out / RUN).read_bytes()) if (out / RUN).exists() else {}
+    return Outcome(**record["outcome"]) if "outcome" in record else None
 
 
 @contextmanager

@@ -19,14 +19,18 @@ from khulasa.records.article import Unreadable
 from khulasa.records.errors import KhulasaError
 
 if TYPE_CHECKING:
+    from khulasa.engine.summarizer import Summarizer
     from khulasa.quality.evaluation import Item, System
+    from khulasa.training.summarizer import TorchSummarizer
 
 _TEXTS_AT_A_TIME = 256
 
 
 class Command(BaseCommand, ReaderSettings, Scoring, Decoding, EngineSettings):
     inputs: Annotated[list[Path], Positional] = Field(description="Files or folders of articles with references.")
-    model: str | None = Field(None, description="A model folder, or lead, tfidf or oracle. The default is bundled.")
+    model: str | None = Field(
+        None, description="A model or checkpoint folder, lead, tfidf or oracle. Default: bundled."
+    )
     column: str | None = Field(None, description="Score the outputs in this column, in place of a model's.")
     baseline: str = Field("lead", description="What to compare with: lead, tfidf, oracle, a model folder, or none.")
     baseline_column: str | None = Field(None, description="Compare with the outputs in this column.")
@@ -101,11 +105,8 @@ class Command(BaseCommand, ReaderSettings, Scoring, Decoding, EngineSettings):
 
         if model is not None and model in BASELINES:
             return System(model, [baseline(model, item.text, self.style, item.reference) for item in items])
-        from khulasa.engine.summarizer import Summarizer
-        from khulasa.serving.model_source import fetch_model
-
-        summarizer = Summarizer(fetch_model(model), self.device, self.threads)
         decoding = self.model_dump(include=set(Decoding.model_fields), exclude_none=True)
+        summarizer = self._summarizer(model)
         details |= {"device": summarizer.device, **decoding}
         summaries: list[str] = []
         for start in range(0, len(items), _TEXTS_AT_A_TIME):
@@ -114,6 +115,17 @@ class Command(BaseCommand, ReaderSettings, Scoring, Decoding, EngineSettings):
             if sys.stderr.isatty():
                 print(f"{len(summaries)} of {len(items)} articles", end="\r", file=sys.stderr)
         return System(summarizer.name, summaries)
+
+    def _summarizer(self, model: str | None) -> "Summarizer | TorchSummarizer":
+        """A checkpoint runs in torch, and a model folder in ONNX Runtime."""
+        if model and Path(model, "config.json").expanduser().is_file():
+            from khulasa.training.summarizer import TorchSummarizer
+
+            return TorchSummarizer(Path(model).expanduser(), self.device, self.threads)
+        from khulasa.engine.summarizer import Summarizer
+        from khulasa.serving.model_source import fetch_model
+
+        return Summarizer(fetch_model(model), self.device, self.threads)
 
 
 def _given(column: str, fields: Sequence[Mapping[str, Any]]) -> "System":

@@ -42,7 +42,9 @@ def prepared(base, data, out, **changes):
 
 
 def flags(values):
-    listed = {name: value if isinstance(value, list) else [value] for name, value in values.items()}
+    listed = {
+        name: [] if value is True else value if isinstance(value, list) else [value] for name, value in values.items()
+    }
     return [str(part) for name, parts in listed.items() for part in ("--" + name.replace("_", "-"), *parts)]
 
 

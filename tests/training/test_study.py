@@ -1,0 +1,65 @@
+import json
+import re
+
+import pytest
+from scipy.stats import ttest_rel
+
+from khulasa.cli import main
+from khulasa.quality.significance import Interval
+from khulasa.study import cells, inference
+from khulasa.study.claims import verdict
+from tests.training.corpus import write_corpus
+
+
+def test_a_killed_study_resumes_into_a_report_of_its_saved_cells(tiny, corpus, tmp_path, monkeypatch, capsys):
+    out, other = tmp_path / "study", write_corpus(tmp_path / "other.jsonl", 4, seed=2)
+    other.write_text(other.read_text(encoding="utf-8").replace("sport", "<b>a|b</b>"), encoding="utf-8")
+    training = {"epochs": 1, "batch_size": 8, "input_tokens": 32, "layers": 1, "validation_articles": 2}
+    config = {"bert": str(tiny("bert")), "systems": ["lead", "lstm", "bert"], "seeds": 2, "beams": 1}
+    config |= {"training": training | {"learning_rate": 1e-2}, "domains": [str(other)], "out": str(out)}
+    (tmp_path / "study.yaml").write_text(json.dumps(config))
+    command = ["study", "--data", str(corpus), "--config", str(tmp_path / "study.yaml")]
+
+    ran, run_cell = [], cells._run
+
+    def run_until_killed(plan, cell):
+        ran.append(cell.name)
+        if len(ran) == 5:
+            raise KeyboardInterrupt
+        return run_cell(plan, cell)
+
+    monkeypatch.setattr(cells, "_run", run_until_killed)
+    assert main(command) == 130
+    monkeypatch.setattr(inference, "write_exported", inference._measure)  # a process for each cell is slow
+    assert main(command) == 0
+    saved = {path.stem.partition("_")[2]: json.loads(path.read_text()) for path in (out / "cells").iterdir()}
+    assert len(saved) == len(ran) - 1 == 12
+    assert saved["bert_seed-0_pruned-30"]["written"]["size_mb"] < saved["bert_seed-0"]["written"]["size_mb"]
+    assert saved["bert_seed-0"]["written"]["memory_mb"] < saved["bert_seed-1"]["written"]["memory_mb"]  # with torch
+
+    report = (out / "report.md").read_text(encoding="utf-8")
+    means = {name: sum(cell["rouge"]["rouge1"]) / len(cell["rouge"]["rouge1"]) for name, cell in saved.items()}
+    assert f"| lstm | {means['lstm_seed-0']:.1f} |" in report
+    after, before = ([means[f"bert_seed-{seed}{end}"] for seed in range(2)] for end in ("_pruned-30", ""))
+    p_value = 1 if after == before else ttest_rel(after, before).pvalue
+    assert re.search(rf"raises ROUGE-1 \|[^|]+\|[^|]+p = {p_value:.3f} \|", report)
+    assert r"| other-headline | \<b\>a\|b\</b\> | 2 |" in report
+    assert [(out / name).is_file() for name in re.findall(r"\((\w+\.png)\)", report)] == [True] * 4
+
+    assert main([*command, "--beams", "2"]) == 2
+    assert "--beams was 1, not 2" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "claimed", "expected"),
+    [
+        (1, 3, 0, "held"),
+        (-1, 3, 0, "inconclusive"),
+        (-3, -1, 0, "failed"),
+        (2, 9, 18, "failed"),
+        (12, 20, 18, "held"),
+        (-5, 25, 18, "inconclusive"),
+    ],
+)
+def test_a_verdict_follows_the_whole_interval(low, high, claimed, expected):
+    assert verdict(Interval((low + high) / 2, low, high), claimed) == expected
