@@ -1,0 +1,94 @@
+"""The guard's choice among candidates, with a scripted model in place of a trained one."""
+
+import numpy as np
+import pytest
+
+from khulasa.engine import folder
+from khulasa.engine.pipeline import Pipeline
+from khulasa.engine.settings import Decoding
+
+FIRST = "نیلاب میں بس الٹنے سے تین افراد زخمی ہو گئے جنہیں قریبی اسپتال پہنچا دیا گیا۔"
+ARTICLE = FIRST + " پولیس کے مطابق بس لاہور جا رہی تھی۔ حادثے کے بعد سڑک دو گھنٹے بند رہی۔"
+TOKENIZER = folder.read_tokenizer(folder.BUNDLED)
+MANIFEST = folder.verify(folder.BUNDLED).replace(copies=False)
+
+
+class Scripted:
+    """A backend that would write these token sequences, the first most willingly."""
+
+    workers = 1
+
+    def __init__(self, scripts, most_articles=99):
+        self.scripts, self.rows, self.most_articles = scripts, 32, most_articles
+
+    def batch(self, capacity):
+        if capacity.articles > self.most_articles:
+            raise MemoryError
+        self.beams = {}
+        return self
+
+    def encode(self, slot, source):
+        self.beams[slot] = [[]]
+
+    def move(self, origin, slot):
+        self.beams[slot] = self.beams[origin]
+
+    def step(self, tokens, parents, candidates):
+        scores, ids = (
+            np.full((*tokens.shape, 1 + len(self.scripts)), -99.0),
+            np.full((*tokens.shape, 1 + len(self.scripts)), 5),
+        )
+        for slot in range(len(tokens)):
+            self.beams[slot] = [[*self.beams[slot][p], t] for p, t in zip(parents[slot], tokens[slot], strict=True)]
+            for beam, (_, *written) in enumerate(self.beams[slot]):
+                fitting = [script for script in self.scripts if script[: len(written)] == written != script]
+                for rank, token in enumerate(dict.fromkeys(script[len(written)] for script in fitting)):
+                    scores[slot, beam, rank], ids[slot, beam, rank] = -0.1 - rank, token
+        return scores, ids
+
+
+def pipeline(*candidates, **backend):
+    scripts = [[*TOKENIZER.encode(text, add_special_tokens=False).ids, MANIFEST.tokens.end] for text in candidates]
+    return Pipeline(Scripted(scripts, **backend), TOKENIZER, MANIFEST)
+
+
+def summarize(*candidates, article=ARTICLE, **options):
+    return pipeline(*candidates).summarize([article], Decoding(beams=len(candidates), min_tokens=0, **options))[0]
+
+
+def test_a_candidate_with_a_wrong_number_gives_way_to_the_next():
+    result = summarize("بس الٹنے سے سات افراد زخمی ہو گئے", "بس الٹنے سے تین افراد زخمی ہو گئے")
+    assert (result.summary, result.method, result.flags) == ("بس الٹنے سے تین افراد زخمی ہو گئے", "model", ())
+    assert result.refused_candidate == "بس الٹنے سے سات افراد زخمی ہو گئے"
+    assert "سات" in result.refused_reason
+
+
+def test_with_no_good_candidate_a_sentence_of_the_article_is_published():
+    result = summarize("پولیس کے مطابق بس کراچی جا رہی تھی")
+    assert (result.summary, result.method, result.flags) == (FIRST, "extract", ("fallback",))
+    assert "کراچی" in result.refused_reason
+
+
+def test_a_special_token_is_never_published_and_the_row_says_why():
+    result = summarize("بس ☃ الٹنے سے تین افراد زخمی")
+    assert result.summary == FIRST
+    assert "special token <unk>" in result.refused_reason
+
+
+@pytest.mark.parametrize("name", ["Zoë☃ski", "محمدﷺ"])
+def test_a_word_that_the_tokenizer_spoils_is_spelled_as_in_the_article(name):
+    article = f"کل شہر کی بڑی لائبریری میں {name} کے بارے میں ایک نئی کتاب پیش کی گئی۔ تقریب میں طلبہ بھی شریک ہوئے۔"
+    summary = f"لائبریری میں {name} کے بارے میں ایک نئی کتاب پیش کی گئی"
+    assert summarize(summary, article=article, no_repeat_ngram=0).summary == summary
+
+
+def test_max_chars_takes_a_whole_clause_or_nothing():
+    assert summarize(FIRST, max_chars=50).summary == "نیلاب میں بس الٹنے سے تین افراد زخمی ہو گئے۔"
+    result = summarize(FIRST, max_chars=12)
+    assert (result.status, result.summary, result.reason) == ("rejected", None, "no whole clause fits in 12 characters")
+
+
+def test_out_of_memory_halves_the_batch_and_loses_nothing():
+    engine = pipeline("بس الٹنے سے تین افراد زخمی ہو گئے", most_articles=3)
+    results = engine.summarize([ARTICLE] * 10, Decoding(beams=1, min_tokens=0))
+    assert {(result.summary, result.batch_size) for result in results} == {("بس الٹنے سے تین افراد زخمی ہو گئے", 2)}

@@ -1,0 +1,69 @@
+"""What `khulasa export` leaves behind, and what it refuses."""
+
+import pytest
+import torch
+
+from khulasa import KhulasaError, Summarizer
+from khulasa.cli import main
+from khulasa.engine import folder
+from khulasa.export import builder
+from khulasa.export.exporter import export
+from khulasa.export.settings import ExportSettings
+from khulasa.training import heads
+from khulasa.training.checkpoint import load
+from khulasa.training.heads import Head
+from tests.tiny_models import SAMPLES, TEXTS, tiny_checkpoint
+
+
+def test_the_bundled_model_loads_back_and_exports_to_the_same_summaries(tmp_path):
+    assert main(["export", "bundled", "--out", str(tmp_path / "again")]) == 0
+    again, bundled = (
+        [r.summary for r in Summarizer(m).summarize(TEXTS, "headline")] for m in (tmp_path / "again", None)
+    )
+    assert again == bundled
+
+
+def test_a_pruned_light_model_loads_back_whole(tmp_path):
+    checkpoint = load(str(tiny_checkpoint("bert", tmp_path)))
+    heads.remove(checkpoint, [Head("encoder", 0, 2), Head("decoder", 1, 0), *(Head("cross", 0, n) for n in range(4))])
+    export(checkpoint, ExportSettings(out=tmp_path / "model", precision="fp32"))
+    restored = load(str(tmp_path / "model"))
+    source, written = torch.randint(5, 99, (2, 9)), torch.randint(5, 99, (2, 4))
+    inputs = source, source > 0, written, written > 0
+    assert restored.manifest.heads == checkpoint.manifest.heads
+    torch.testing.assert_close(restored.network()(*inputs), checkpoint.network()(*inputs))
+
+
+def test_weights_that_overflow_fp16_leave_no_model(tmp_path):
+    checkpoint = load(str(tiny_checkpoint("t5", tmp_path / "in")))
+    checkpoint.model.encoder.block[0].layer[1].DenseReluDense.wi.weight.data[0, 0] = 1e6
+    with pytest.raises(KhulasaError, match="fp16 cannot hold"):
+        export(checkpoint, ExportSettings(out=tmp_path / "out" / "model", precision="fp16"))
+    assert not list((tmp_path / "out").iterdir())
+
+
+def test_a_graph_that_fails_its_check_leaves_the_earlier_model(tmp_path, monkeypatch):
+    checkpoint, settings = (
+        load(str(tiny_checkpoint("t5", tmp_path))),
+        ExportSettings(out=tmp_path / "m", precision="fp32"),
+    )
+    earlier, _ = export(checkpoint, settings)
+    monkeypatch.setattr(builder, "_encoder_bias", lambda *_: None)
+    with pytest.raises(KhulasaError, match="do not match the checkpoint"):
+        export(checkpoint, settings)
+    assert folder.verify(settings.out) == earlier
+
+
+def test_a_folder_with_other_files_is_not_replaced(tmp_path, capsys):
+    (tmp_path / "notes.txt").write_text("mine")
+    assert main(["export", "bundled", "--out", str(tmp_path)]) == 2
+    assert "notes.txt" in capsys.readouterr().err
+    assert [path.name for path in tmp_path.iterdir()] == ["notes.txt"]
+
+
+@pytest.mark.parametrize("precision", ["int8", "fp16"])
+def test_data_trims_the_vocabulary_with_no_training(tmp_path, precision):
+    arguments = ["--data", str(SAMPLES), "--vocabulary", "200", "--precision", precision]
+    assert main(["export", str(tiny_checkpoint("mt5", tmp_path)), "--out", str(tmp_path / "m"), *arguments]) == 0
+    assert folder.read_tokenizer(tmp_path / "m").get_vocab_size() == 200
+    assert Summarizer(tmp_path / "m").summarize(TEXTS[0], max_tokens=8)[0].status == "ok"

@@ -1,0 +1,48 @@
+"""Shortened sentences stay grammatical and true. The examples are model-written."""
+
+import pytest
+
+from khulasa.urdu.clauses import is_fragment, leans_back, shortenings
+
+
+@pytest.mark.parametrize(
+    ("sentence", "shorter"),
+    [
+        ("یاد رہے کہ شہر میں گزشتہ برس دو نئے پل بنے تھے۔", "شہر میں گزشتہ برس دو نئے پل بنے تھے۔"),
+        ("پاکستان کرکٹ بورڈ (پی سی بی) نے نئے کوچ کا اعلان کیا ہے۔", "پاکستان کرکٹ بورڈ نے نئے کوچ کا اعلان کیا ہے۔"),
+        ("وزیر نے صحافیوں سے بات کرتے ہوئے کہا کہ سڑک جون میں کھلے گی۔", "وزیر نے کہا کہ سڑک جون میں کھلے گی۔"),
+        ("شہر میں رات بھر تیز بارش ہوئی ہے جس سے کئی سڑکیں بند ہو گئیں۔", "شہر میں رات بھر تیز بارش ہوئی ہے۔"),
+    ],
+)
+def test_a_sentence_loses_what_it_can_do_without(sentence, shorter):
+    assert shorter in shortenings(sentence)
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "اگر کل بھی شہر میں بارش ہوتی ہے اور پانی بڑھتا ہے تو پل بند کر دیا جائے گا۔",
+        "محکمے کے مطابق یہ ضلع کا واحد اسکول ہے جس میں لائبریری موجود ہے۔",
+        "وزیر نے کہا کہ ’شہر کی تمام سڑکیں کھول دی گئی ہیں اور بجلی بحال ہے۔‘",
+        "پولیس کے مطابق ملزم نے رات کو دکان لوٹی تھی لیکن عدالت نے اسے بری کر دیا۔",
+        "جنرل (ر) نادر نے کل شہر میں نئے اسپتال کا افتتاح کیا۔",
+    ],
+)
+def test_a_sentence_that_needs_all_of_itself_stays_whole(sentence):
+    assert shortenings(sentence) == [sentence]
+
+
+def test_text_with_no_stops_is_cut_at_a_finite_verb():
+    clause = "شہر کے مختلف علاقوں میں رات بھر بارش کا سلسلہ جاری رہا ہے"
+    assert shortenings(" ".join([clause] * 12))[-1] == clause + "۔"
+
+
+def test_pronouns_lean_on_the_sentence_before():
+    assert leans_back("انھوں نے کہا کہ کام جاری ہے۔")
+    assert not leans_back("اس سال آم کی فصل اچھی ہے۔")
+
+
+def test_pieces_of_quotations_and_questions_are_fragments():
+    assert is_fragment("ہم کل واپس آئیں گے۔‘")
+    assert is_fragment("کیا بجلی سستی ہو گی؟")
+    assert not is_fragment("وزیر نے کہا کہ ’ہم کل واپس آئیں گے۔‘")
