@@ -1,0 +1,1 @@
+"""The two papers' experiments: a plan of cells, their results, and a report of tables and plots."""
