@@ -74,11 +74,13 @@ def _results(summarizer: "Summarizer", texts: Sequence[str], decoding: Decoding)
 
 
 def _extract(text: str, decoding: Decoding, reason: str) -> Result:
-    story = clean(text)
-    result = choose(Source(story), (), extracts(story.sentences, decoding.style), decoding.max_chars)
-    return replace(
-        result, reason=result.reason or reason, dateline=story.dateline, flags=(*result.flags, "model_error")
-    )
+    try:
+        story = clean(text)
+        result = choose(Source(story), (), extracts(story.sentences, decoding.style), decoding.max_chars)
+    except Exception:  # the text defeats our own code too, and must not hold up its partition
+        return Result(status="rejected", reason=reason, flags=("model_error",))
+    flags = (*result.flags, "model_error")
+    return replace(result, reason=result.reason or reason, dateline=story.dateline, flags=flags)
 
 
 @cache
