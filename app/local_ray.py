@@ -12,12 +12,14 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import psutil
 
 from khulasa.engine.hardware import granted_cpus
 from khulasa.records.errors import KhulasaError
 
+_START_ATTEMPTS = 3
 _EXIT_GRACE_S = 3
 
 
@@ -72,6 +74,10 @@ def private_environment() -> Iterator[Path]:
             "RAY_DISABLE_DOCKER_CPU_WARNING": "1",
             "RAY_COLOR_PREFIX": "1" if sys.stderr.isatty() else "0",
             "PYTHONWARNINGS": os.environ.get("PYTHONWARNINGS", "ignore::DeprecationWarning"),  # Ray warns of itself
+            # Workers started ahead lack the real HOME, so none would ever be used.
+            "RAY_enable_worker_prestart": "0",
+            "RAY_prestart_worker_first_driver": "0",
+            "RAY_worker_niceness": "0",  # at Ray's 15, any other busy process starves the engines
             "RAY_TMPDIR": os.environ.get("RAY_TMPDIR", name),
         }
         try:
@@ -86,29 +92,36 @@ def private_environment() -> Iterator[Path]:
 def _private(cpus: int | None, gpus: int | None, metrics_port: int | None) -> Iterator[None]:
     # Prometheus cannot know this cluster's token. The port is on loopback.
     with private_environment() as folder, _environment({"RAY_AUTH_SKIP_METRICS": "1" if metrics_port else None}):
-        import ray
-
-        home, process = str(Path.home()), psutil.Process()
-        earlier = set(process.children())
-        try:
-            with _environment({"HOME": str(folder), "USERPROFILE": str(folder)}), _own_sessions():
-                ray.init(
-                    address="local",
-                    num_cpus=cpus or granted_cpus(),
-                    num_gpus=gpus,
-                    include_dashboard=False,
-                    logging_level=logging.WARNING,
-                    runtime_env={"env_vars": {"HOME": home, "USERPROFILE": home}},
-                    _metrics_export_port=metrics_port,
-                )
-        except BaseException:
-            _shut_down(set(process.children()) - earlier)
-            raise
-        daemons = set(process.children()) - earlier
+        daemons = _start(folder, num_cpus=cpus or granted_cpus(), num_gpus=gpus, _metrics_export_port=metrics_port)
         try:
             yield
         finally:
             _shut_down(daemons)
+
+
+def _start(folder: Path, **options: Any) -> set[psutil.Process]:
+    """Return Ray's daemons. Ray gives its agents a fixed 15 s, which a cold disk or a busy machine can miss."""
+    import ray
+
+    home, process = str(Path.home()), psutil.Process()
+    earlier = set(process.children())
+    for _ in range(_START_ATTEMPTS):
+        try:
+            with _environment({"HOME": str(folder), "USERPROFILE": str(folder)}), _own_sessions():
+                ray.init(
+                    address="local",
+                    include_dashboard=False,
+                    logging_level=logging.WARNING,
+                    runtime_env={"env_vars": {"HOME": home, "USERPROFILE": home}},
+                    **options,
+                )
+            return set(process.children()) - earlier
+        except BaseException as error:
+            _shut_down(set(process.children()) - earlier)
+            if not isinstance(error, Exception):
+                raise
+            cause = str(error).strip().partition(". ")[0]
+    raise KhulasaError(f"Ray did not start ({cause}); the machine may be too busy. RAY_TMPDIR=FOLDER keeps Ray's logs")
 
 
 @contextmanager

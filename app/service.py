@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from ray.serve.schema import ApplicationStatusOverview
 
 # Serve's defaults suit a head node with cores to spare. Here it shares them with the engines.
-_SERVE_VARIABLES = {
+SERVE_VARIABLES = {
     "RAY_SERVE_CONTROL_LOOP_INTERVAL_S": "0.3",
     "RAY_SERVE_PROXY_READY_CHECK_TIMEOUT_S": "60",
     "RAY_SERVE_QUEUE_LENGTH_RESPONSE_DEADLINE_S": "1",
@@ -119,7 +119,7 @@ def _deploy(name: str, settings: ServiceSettings, hosting: Hosting) -> Service:
         proxy_location="HeadOnly" if hosting.port else "Disabled",
         http_options={"host": hosting.host, "port": hosting.port or 8000},
         logging_config=QUIET_LOGS,
-        controller_options={"runtime_env": {"env_vars": _SERVE_VARIABLES}},
+        controller_options={"runtime_env": {"env_vars": SERVE_VARIABLES}},
     )
     try:
         serve.run(application, name=name, route_prefix="/" if hosting.port else None)

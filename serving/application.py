@@ -121,7 +121,7 @@ def _replica_count(settings: ServiceSettings) -> dict[str, Any]:
     if settings.most_replicas == settings.replicas:
         return {"num_replicas": settings.replicas}
     policy = AutoscalingPolicy(
-        policy_function="khulasa.serving.autoscaling:scale_on_lag",
+        policy_function="khulasa.serving.autoscaling:LagPolicy",
         policy_kwargs={"lag_per_replica": settings.lag_per_replica},
     )
     return {

@@ -1,12 +1,11 @@
 """Run a program in a network namespace that has only loopback, and record every address that it tries."""
 
 import ipaddress
-import os
 import re
 import shutil
 import subprocess
 
-import pytest
+from tests.brokers.server import skip_or_fail
 
 ISOLATED = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
 
@@ -14,8 +13,7 @@ ISOLATED = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo u
 def require_isolation(*tools):
     missing = [tool for tool in ("unshare", "ip", *tools) if not shutil.which(tool)]
     if missing or subprocess.run([*ISOLATED, "true"], capture_output=True).returncode:
-        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        stop(f"needs {', '.join(missing) or 'permission to create a network namespace'}")
+        skip_or_fail(f"needs {', '.join(missing) or 'permission to create a network namespace'}")
 
 
 def traced(command, trace):
