@@ -44,13 +44,20 @@ def node(home: Path, name: str, *flags: str) -> Iterator[psutil.Popen]:
     variables = {variable["name"]: variable["value"] for variable in _CONTAINERS[1]["env"] if "value" in variable}
     command = [Path(sys.executable).with_name("ray"), "start", "--block", "--num-cpus=1", *flags]
     environment = os.environ | variables | {"HOME": str(home), "PYTHONUNBUFFERED": "1"}
-    with (home / name).open("w") as log:
-        process = psutil.Popen(command, env=environment, stdout=log, stderr=subprocess.STDOUT)
-    try:
-        wait_for_log(process, home / name, "Ray runtime started")
-        yield process
-    finally:
-        kill(process)
+    for attempts_left in (2, 1, 0):  # Ray gives its agents a fixed 15 s, which a busy machine can miss
+        with (home / name).open("w") as log:
+            process = psutil.Popen(command, env=environment, stdout=log, stderr=subprocess.STDOUT)
+        try:
+            try:
+                wait_for_log(process, home / name, "Ray runtime started")
+            except RuntimeError:
+                if attempts_left:
+                    continue
+                raise
+            yield process
+            return
+        finally:
+            kill(process)
 
 
 def kill(process: psutil.Popen) -> None:
