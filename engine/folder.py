@@ -15,11 +15,12 @@ TOKENIZER = "tokenizer.json"
 WEIGHTS = "weights.safetensors"
 COPY_GRAPH = "copy.onnx"
 
+Part = Literal["encode", "step"]
 Target = Literal["cpu", "cuda"]
 TARGETS: tuple[Target, ...] = ("cpu", "cuda")
 
 
-def graph_name(part: Literal["encode", "step"], target: Target) -> str:
+def graph_name(part: Part, target: Target) -> str:
     return f"{part}.{target}.onnx"
 
 

@@ -46,7 +46,7 @@ def summarize_records(
             rows.append(Row(id=record.id, status="rejected", reason=record.reason, raw=record.raw, **shared))
             continue
         reference = record.reference(decoding.style)
-        columns = {name: getattr(record, name) for name in _STORY_COLUMNS} | {"reference": reference}
+        columns: dict[str, Any] = {name: getattr(record, name) for name in _STORY_COLUMNS}
         if record.publication_status == "canceled":
             columns |= {"status": "retracted", "reason": "the publisher withdrew this story"}
         else:
@@ -54,7 +54,7 @@ def summarize_records(
             columns |= {field.name: getattr(result, field.name) for field in fields(result)}
             if reference and result.summary:
                 columns |= {kind: score.fmeasure for kind, score in rouge(reference, result.summary).items()}
-        rows.append(Row(text=record.text if keep_text else None, **columns, **shared))
+        rows.append(Row(text=record.text if keep_text else None, reference=reference, **columns, **shared))
     return rows
 
 

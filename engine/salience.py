@@ -116,7 +116,8 @@ class Layout:
             return found
 
         def around(values: NDArray[np.floating], reach: int) -> NDArray[np.floating]:
-            return np.convolve(values, np.ones(2 * reach + 1))[reach : reach + length] - values
+            sums: NDArray[np.floating] = np.convolve(values, np.ones(2 * reach + 1))[reach : reach + length]
+            return sums - values
 
         sentence_words = np.bincount(sentence)
         centrality = np.bincount(sentence, weight[ids]) / (sentence_words + 5)

@@ -44,7 +44,7 @@ class Wording:
         marks_starts = tokenizer.token_to_id("▁") is not None  # SentencePiece does; WordPiece marks the other pieces
 
         def spelled(token: int) -> str:
-            piece: str = tokenizer.id_to_token(token)
+            piece = tokenizer.id_to_token(token) or ""
             return piece.replace("▁", " ") if marks_starts else piece[2:] if piece.startswith("##") else " " + piece
 
         self.spelled, self.end = cache(spelled), end

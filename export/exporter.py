@@ -30,8 +30,11 @@ def export(checkpoint: Checkpoint, settings: ExportSettings, texts: Sequence[str
     with tempfile.TemporaryDirectory(prefix=f".{out.name}-", dir=out.parent) as scratch:
         staged = Path(scratch, "new")
         staged.mkdir()
-        manifest = write_folder(checkpoint, staged, settings.precision)
-        drift = parity.check(checkpoint, staged, manifest, texts[:_CHECKED_ARTICLES] or parity.PROBES)
+        reference = parity.observe(checkpoint, texts[:_CHECKED_ARTICLES] or parity.PROBES)
+        # GPT-2's last states share a few huge channels, which would leave int8 no levels for the rest.
+        centre = reference.centre if settings.precision == "int8" else None
+        manifest = write_folder(checkpoint, staged, settings.precision, centre)
+        drift = parity.check(reference, staged, manifest)
         if out.exists():
             shutil.move(out, Path(scratch, "old"))
         staged.rename(out)

@@ -11,7 +11,7 @@ from transformers.models.t5.modeling_t5 import T5Attention
 from khulasa.engine.manifest import Heads, Site
 from khulasa.export.arithmetic import FloatArithmetic
 from khulasa.export.graph import Graph
-from khulasa.export.weights import Weights
+from khulasa.export.weights import CENTRE_LOGITS, Weights
 from khulasa.records.errors import KhulasaError
 from khulasa.training.families import Attention, Stack
 
@@ -84,7 +84,10 @@ class Layers:
         family, weights = self.family, self.weights
         x = x if family.output_scale == 1 else self.graph("Mul", x, family.output_scale)
         matrix = weights.table(family.embeddings) if weights.tied else weights.linear(family.output)
-        return self.biased(self.arithmetic.linear(x, matrix, turned=weights.tied), family.output_bias)
+        if weights.centre is None:
+            return self.biased(self.arithmetic.linear(x, matrix, turned=weights.tied), family.output_bias)
+        centred = self.graph("Sub", x, self.graph.weight("output.centre", weights.centre))
+        return self.biased(self.arithmetic.linear(centred, matrix, turned=weights.tied), CENTRE_LOGITS)
 
     def norm(self, x: str, module: str) -> str:
         g = self.graph

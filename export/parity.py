@@ -1,6 +1,7 @@
 """The exporter's own check: the graphs must score tokens as the checkpoint does."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -22,16 +23,35 @@ _STEPS, _CANDIDATES, _PROBE_TOKENS = 8, 32, 96
 _EXACT, _ROUNDED = 1e-3, 0.2
 
 
-def check(checkpoint: Checkpoint, folder: Path, manifest: Manifest, texts: Sequence[str]) -> float:
-    """The largest drift of any device's graphs. Those built for CUDA are run on the CPU here."""
-    prompter, style = checkpoint.prompter(), next(iter(manifest.styles))
+@dataclass(frozen=True)
+class Reference:
+    """What the checkpoint itself does on a few texts."""
+
+    sources: Sequence[Sequence[int]]
+    starts: Sequence[int]
+    log_probs: Scores
+    tokens: Tokens
+    centre: Scores | None  # the output layer's mean input, where that layer is a module of its own
+
+
+def observe(checkpoint: Checkpoint, texts: Sequence[str]) -> Reference:
+    prompter, style = checkpoint.prompter(), next(iter(checkpoint.manifest.styles))
     prompts = sorted((prompter.raw(text, style).tokens[:_PROBE_TOKENS] for text in texts), key=len, reverse=True)
     sources, starts = zip(*map(prompter.split, prompts), strict=True)
-    expected, tokens = _trace(TorchBackend(checkpoint.network()), sources, starts)
-    drifts = []
+    inputs: list[Scores] = []
+    output = checkpoint.model.get_submodule(checkpoint.family.output)
+    with output.register_forward_hook(lambda _, args, __: inputs.append(args[0].cpu().numpy())):
+        log_probs, tokens = _trace(TorchBackend(checkpoint.network()), sources, starts)
+    centre = None if checkpoint.family.copies else np.concatenate(inputs).mean(0)
+    return Reference(sources, starts, log_probs, tokens, centre)
+
+
+def check(reference: Reference, folder: Path, manifest: Manifest) -> float:
+    """The largest drift of any device's graphs. Those built for CUDA are run on the CPU here."""
+    expected, tokens, drifts = reference.log_probs, reference.tokens, []
     for target in TARGETS:
         backend = OnnxBackend(folder, manifest, "cpu", 1, graphs=target)
-        found, candidates = _trace(backend, sources, starts, follow=tokens)
+        found, candidates = _trace(backend, reference.sources, reference.starts, follow=tokens)
         matched = (np.exp(found)[..., None, :] * (tokens[..., None] == candidates[..., None, :])).sum(-1)
         drifts.append(drift := float(np.abs(np.exp(expected) - matched).sum(-1).mean() / 2))
         if not drift <= (_EXACT if (manifest.precision, target) == ("fp32", "cpu") else _ROUNDED):

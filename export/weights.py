@@ -12,6 +12,7 @@ from khulasa.training.checkpoint import Checkpoint
 from khulasa.training.families import head_channels
 
 Floats = NDArray[np.float32]
+CENTRE_LOGITS = "output.centre_logits"
 _FUSED = ("query", "key", "value")
 
 
@@ -25,12 +26,16 @@ class Matrix:
 
 
 class Weights:
-    def __init__(self, checkpoint: Checkpoint, precision: Precision) -> None:
-        self.precision = precision
+    def __init__(self, checkpoint: Checkpoint, precision: Precision, centre: Floats | None = None) -> None:
+        """`centre` is a typical input of the output layer. Its logits are worked out here, before any rounding."""
+        self.precision, self.centre = precision, centre
         self.family = family = checkpoint.family
         self._arrays: dict[str, Floats] = {name: t.cpu().numpy() for name, t in checkpoint.model.state_dict().items()}
         self._matrices: dict[str, Matrix] = {}
         self.tied = np.array_equal(self[family.embeddings + ".weight"], self[family.output + ".weight"])
+        if centre is not None:
+            bias = self[family.output_bias].ravel() if family.output_bias else 0
+            self._arrays[CENTRE_LOGITS] = self[family.output + ".weight"] @ centre + bias
         for site, number, layer, attention in family.attentions():
             kept = head_channels(checkpoint.manifest.heads[site][number], family.head_size)
             inputs, outputs = (0, -1) if family.transposed else (-1, 0)

@@ -1,10 +1,12 @@
 """Writing a model folder from a checkpoint."""
 
 import json
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import DTypeLike
 from safetensors.numpy import save_file
 
 from khulasa.engine import folder as folders
@@ -13,16 +15,18 @@ from khulasa.export.arithmetic import FloatArithmetic, Int8Arithmetic
 from khulasa.export.builder import build_copy, build_encode, build_step
 from khulasa.export.graph import Graph
 from khulasa.export.layers import Layers
-from khulasa.export.weights import Weights
+from khulasa.export.weights import Floats, Weights
 from khulasa.training.checkpoint import Checkpoint
 
+_PARTS: dict[folders.Part, Callable[[Layers, DTypeLike], None]] = {"encode": build_encode, "step": build_step}
 
-def write_folder(checkpoint: Checkpoint, folder: Path, precision: Precision) -> Manifest:
+
+def write_folder(checkpoint: Checkpoint, folder: Path, precision: Precision, centre: Floats | None = None) -> Manifest:
     """The CUDA provider has no int8 products, and its attention cache is half-precision only."""
-    weights, graphs = Weights(checkpoint, precision), {folders.COPY_GRAPH: Graph()}
+    weights, graphs = Weights(checkpoint, precision, centre), {folders.COPY_GRAPH: Graph()}
     build_copy(graphs[folders.COPY_GRAPH])
     for target in folders.TARGETS:
-        for part, build in (("encode", build_encode), ("step", build_step)):
+        for part, build in _PARTS.items():
             graphs[folders.graph_name(part, target)] = graph = Graph()
             if target == "cpu" and precision == "int8":
                 arithmetic: FloatArithmetic = Int8Arithmetic(graph)
