@@ -89,6 +89,7 @@ def _load_transformers(name: str, encoder_layers: int | None, decoder_layers: in
         raise KhulasaError(
             f"{name} is neither a checkpoint folder nor a hub model that can be reached: {str(error).splitlines()[0]}"
         ) from error
+    model: Any
     if config.model_type in ENCODERS:
         model = from_bert(transformers.AutoModel.from_pretrained(name).float(), encoder_layers, decoder_layers)
     elif config.model_type in FAMILIES:

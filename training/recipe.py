@@ -94,7 +94,8 @@ def _set_styles(checkpoint: Checkpoint, pairs: Sequence[Pair], settings: TrainSe
     if manifest.max_positions and input_tokens > most:
         raise KhulasaError(f"--input-tokens {input_tokens} is past the {most} that {settings.base} has positions for")
     styles = dict(manifest.styles) if "training" in manifest.provenance else {}
-    for style in sorted({pair.style for pair in pairs} | ({"headline"} if settings.denoise else set[Style]())):
+    learned: set[Style] = {"headline"} if settings.denoise else set()
+    for style in sorted(learned | {pair.style for pair in pairs}):
         # A decoder-only model is told the style last, where it also separates the article from the summary.
         frame = {"prefix": _PREFIXES[style]} if checkpoint.family.encoder else {"suffix": " " + _PREFIXES[style]}
         styles[style] = styles.get(style, StyleDefaults()).model_copy(update=frame | {"input_tokens": input_tokens})

@@ -22,21 +22,14 @@ _MOST_PIECES_A_WORD = 3.5
 _MOST_UNKNOWN = 0.05
 
 
-def unknown_share(tokenizer: Tokenizer, texts: Sequence[str]) -> float:
-    """The share of words that the tokenizer loses to its unknown token."""
-    words, unknown = _sample_words(texts), {tokenizer.token_to_id(name) for name in (UNKNOWN, "[UNK]")}
-    encoded = tokenizer.encode_batch(words, add_special_tokens=False)
-    return sum(not unknown.isdisjoint(word.ids) for word in encoded) / len(words)
-
-
 def loses_urdu(tokenizer: Tokenizer, texts: Sequence[str]) -> bool:
-    return unknown_share(tokenizer, texts) > _MOST_UNKNOWN
+    words, unknown = _sample_words(tokenizer, texts), {tokenizer.token_to_id(name) for name in (UNKNOWN, "[UNK]")}
+    return sum(not unknown.isdisjoint(word) for word in words) > _MOST_UNKNOWN * len(words)
 
 
 def knows_urdu(tokenizer: Tokenizer, texts: Sequence[str]) -> bool:
-    words = _sample_words(texts)
-    pieces = sum(map(len, tokenizer.encode_batch(words, add_special_tokens=False)))
-    return pieces <= _MOST_PIECES_A_WORD * len(words) and not loses_urdu(tokenizer, texts)
+    words = _sample_words(tokenizer, texts)
+    return sum(map(len, words)) <= _MOST_PIECES_A_WORD * len(words) and not loses_urdu(tokenizer, texts)
 
 
 def replace_vocabulary(checkpoint: Checkpoint, texts: Sequence[str], size: int) -> Checkpoint:
@@ -46,14 +39,14 @@ def replace_vocabulary(checkpoint: Checkpoint, texts: Sequence[str], size: int) 
     added = [token for token, special in zip(probe.ids, probe.special_tokens_mask, strict=True) if special]
     named = (getattr(config, f"{name}_token_id", None) for name in ("pad", "bos", "eos"))
     kept = {token for token in (*named, *added, tokens.start, tokens.end, tokens.forced_first) if token is not None}
-    specials = {token: old.id_to_token(token) for token in sorted(kept)}
+    specials = {token: str(old.id_to_token(token)) for token in sorted(kept)}
     lead = probe.special_tokens_mask.index(0)
     frame = [*(specials[token] for token in added[:lead]), "$A", *(specials[token] for token in added[lead:])]
     new = train_tokenizer(texts, size, list(specials.values()), frame)
 
     spellings = _spellings(old, new, specials)
     sources = pad_sequence([torch.tensor(spelling) for spelling in spellings], batch_first=True, padding_value=-1)
-    return resize(checkpoint, new, {token: new.token_to_id(piece) for token, piece in specials.items()}, sources)
+    return resize(checkpoint, new, {token: place for place, token in enumerate(specials)}, sources)
 
 
 def train_tokenizer(texts: Sequence[str], size: int, specials: Sequence[str], frame: Sequence[str]) -> Tokenizer:
@@ -96,10 +89,13 @@ def _spellings(old: Tokenizer, new: Tokenizer, specials: Mapping[int, str]) -> l
     spare = cycle(token for token in range(old.get_vocab_size()) if token not in reserved)
     spellings = [[token] for token in specials]
     for token in range(len(specials), new.get_vocab_size()):
-        spelling = old.encode(new.id_to_token(token).replace("▁", " "), add_special_tokens=False).ids
+        spelling = old.encode(str(new.id_to_token(token)).replace("▁", " "), add_special_tokens=False).ids
         spellings.append(spelling if spelling and reserved.isdisjoint(spelling) else [next(spare)])
     return spellings
 
 
-def _sample_words(texts: Sequence[str]) -> list[str]:
-    return [" " + word for text in texts[:: len(texts) // 500 + 1] for word in text.split()]
+def _sample_words(tokenizer: Tokenizer, texts: Sequence[str]) -> list[list[int]]:
+    """The tokens of each word in a sample of the texts."""
+    tokenizer.no_padding()  # some are saved with it on
+    words = [" " + word for text in texts[:: len(texts) // 500 + 1] for word in text.split()]
+    return [word.ids for word in tokenizer.encode_batch(words, add_special_tokens=False)]

@@ -6,14 +6,16 @@ import tempfile
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import ray
-import ray.train
 import torch
 import torch.distributed as dist
 from ray.train.backend import Backend
-from ray.train.torch import TorchConfig, TorchTrainer
+from ray.train.torch import TorchConfig
+from ray.train.v2.api.config import FailureConfig, LoggingConfig, RunConfig, ScalingConfig
+from ray.train.v2.api.exceptions import TrainingFailedError
+from ray.train.v2.torch.torch_trainer import TorchTrainer
 
 from khulasa.records.errors import KhulasaError
 from khulasa.training.loop import Progress
@@ -48,8 +50,10 @@ def place(workers: int | None, private: bool) -> Placement:
 
 def fit_on_workers(recipe: Recipe, settings: TrainSettings, workers: int | None, private: bool) -> Progress:
     placement, out = place(workers, private), settings.out.resolve()
+    if private:  # which is never preempted, and so saves a process
+        os.environ.setdefault("RAY_TRAIN_ENABLE_PREEMPTION_WATCHER", "0")
     with tempfile.TemporaryDirectory(prefix="ray-", suffix=".tmp", dir=out, ignore_cleanup_errors=True) as scratch:
-        trainer = TorchTrainer(
+        trainer = (_PrivateTrainer if private else TorchTrainer)(
             _work,
             train_loop_config={
                 "recipe": ray.put(recipe),
@@ -57,20 +61,20 @@ def fit_on_workers(recipe: Recipe, settings: TrainSettings, workers: int | None,
                 "threads": placement.cpus,
             },
             torch_config=_LoopbackConfig(folder=scratch) if private else TorchConfig(timeout_s=_WAIT_S),
-            scaling_config=ray.train.ScalingConfig(
+            scaling_config=ScalingConfig(
                 num_workers=placement.workers,
                 use_gpu=bool(placement.gpus),
                 resources_per_worker={"CPU": placement.cpus},
             ),
-            run_config=ray.train.RunConfig(
+            run_config=RunConfig(
                 storage_path=scratch,
-                failure_config=ray.train.FailureConfig(max_failures=_RESTARTS, controller_failure_limit=_RESTARTS),
-                logging_config=ray.train.LoggingConfig(log_level="WARNING"),
+                failure_config=FailureConfig(max_failures=_RESTARTS, controller_failure_limit=_RESTARTS),
+                logging_config=LoggingConfig(log_level="WARNING"),
             ),
         )
         try:
-            result: Progress | KhulasaError = trainer.fit().return_value
-        except ray.train.TrainingFailedError as error:
+            result = cast(Progress | KhulasaError, trainer.fit().return_value)
+        except TrainingFailedError as error:
             raise KhulasaError(
                 f"the workers failed; run the same command to go on from the last save. {error}"
             ) from error
@@ -89,6 +93,12 @@ def _work(config: dict[str, Any]) -> Progress | KhulasaError:
         return fit_here(ray.get(config["recipe"]), settings)
     except KhulasaError as error:
         return error
+
+
+class _PrivateTrainer(TorchTrainer):
+    def _create_default_callbacks(self) -> list[Any]:
+        """Ray's cleaner looks for a dashboard on any cluster of this machine, and prints a traceback without one."""
+        return [each for each in super()._create_default_callbacks() if "Cleaner" not in type(each).__name__]
 
 
 @dataclass

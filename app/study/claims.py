@@ -20,7 +20,7 @@ class Claim(NamedTuple):
 
 def verdict(interval: Interval, claimed: float = 0.0) -> str:
     """A claim fails where the whole interval falls short of it, and holds where the whole interval is a gain."""
-    if interval.high < claimed or interval.high <= 0:
+    if interval.high < claimed:
         return "failed"
     return "held" if interval.low > 0 else "inconclusive"
 

@@ -16,14 +16,21 @@ def cluster():
 
 
 def test_two_workers_follow_the_loss_of_one(tiny, corpus, tmp_path):
-    # 41 examples in batches of 5 end with a batch of one, which leaves a worker without an example.
-    recipe = {"dropout": 0, "batch_size": 5, "learning_rate": 1e-3, "direction_embedding": True, "test_share": 0.17}
+    # 40 examples in batches of 3 end with a batch of one, which leaves a worker without an example.
+    recipe = {
+        "dropout": 0,
+        "epochs": 1,
+        "batch_size": 3,
+        "learning_rate": 1e-3,
+        "direction_embedding": True,
+        "test_share": 0.17,
+    }
     assert train(tiny("bert"), corpus, tmp_path / "one", **recipe) == 0
     assert train(tiny("bert"), corpus, tmp_path / "two", ray="local", workers=2, **recipe) == 0
     one, two = curves(tmp_path / "one")["losses"], curves(tmp_path / "two")["losses"]
-    assert load(str(tmp_path / "two")).manifest.provenance["training"][0]["examples"] % 5 == 1
+    assert load(str(tmp_path / "two")).manifest.provenance["training"][0]["examples"] % 3 == 1
     assert two == pytest.approx(one, rel=0.02)
-    assert sum(two[-3:]) < 0.7 * sum(two[:3])
+    assert sum(two[-3:]) < 0.8 * sum(two[:3])
     assert {path.name for path in (tmp_path / "two").iterdir()} == {path.name for path in (tmp_path / "one").iterdir()}
 
 

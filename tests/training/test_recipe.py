@@ -15,7 +15,8 @@ from khulasa.training import examples
 from khulasa.training.checkpoint import load
 from khulasa.training.recipe import read_articles
 from khulasa.training.splits import split
-from tests.tiny_models import END, START, tiny_checkpoint
+from khulasa.training.urdu_vocabulary import knows_urdu
+from tests.tiny_models import END, START, TEXTS, tiny_checkpoint
 from tests.training.corpus import prepared, write_corpus
 
 SENTENCE = "حکام کے مطابق BBC نے 2024 میں نئی سروس شروع کی۔"
@@ -79,6 +80,12 @@ def test_an_english_model_gets_an_urdu_vocabulary_and_says_so(family, frame, cor
     if family != "t5":  # which spells them all <unk>
         for piece, token in urdu.items():
             assert torch.allclose(after[token], before[old.prompter().pieces(piece[1:])].mean(0), atol=1e-6)
+
+
+def test_a_tokenizer_that_was_saved_with_padding_on_still_knows_urdu(tiny):
+    tokenizer = load(str(tiny("bert"))).tokenizer
+    tokenizer.enable_padding()
+    assert knows_urdu(tokenizer, TEXTS)
 
 
 def test_a_tokenizer_that_loses_urdu_is_never_trained_as_it_is(corpus, tmp_path):

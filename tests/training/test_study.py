@@ -55,6 +55,7 @@ def test_a_killed_study_resumes_into_a_report_of_its_saved_cells(tiny, corpus, t
     [
         (1, 3, 0, "held"),
         (-1, 3, 0, "inconclusive"),
+        (0, 0, 0, "inconclusive"),
         (-3, -1, 0, "failed"),
         (2, 9, 18, "failed"),
         (12, 20, 18, "held"),
