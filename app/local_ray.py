@@ -11,6 +11,7 @@ import threading
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -180,9 +181,8 @@ def _shut_down(daemons: set[psutil.Process]) -> None:
 
 def _reread_environment() -> None:
     """Ray reads these settings when it is imported, which the caller may have done already."""
-    from ray import _raylet
-    from ray._private import ray_constants
-
+    _raylet: Any = import_module("ray._raylet")
+    ray_constants: Any = import_module("ray._private.ray_constants")
     ray_constants.ENABLE_RAY_CLUSTER = ray_constants.env_bool(
         ray_constants.ENABLE_RAY_CLUSTERS_ENV_VAR, sys.platform == "linux"
     )

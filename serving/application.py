@@ -114,7 +114,8 @@ def bind(settings: ServiceSettings, cpus: float | None = None) -> serve.Applicat
         logging_config=QUIET_LOGS,
         **_replica_count(settings),
     )
-    return deployment.bind(settings)
+    application: serve.Application = deployment.bind(settings)
+    return application
 
 
 def _replica_count(settings: ServiceSettings) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import logging
 import pickle
 from collections.abc import Iterable, Iterator
 from itertools import islice
+from typing import Any
 
 import pyarrow as pa
 import ray
@@ -27,7 +28,8 @@ def backfill(
     replicas: int | None = None,
 ) -> Iterator[Row]:
     """One row for each record, in order. The input waits in Ray's object store, which spills to disk."""
-    cluster, remaining, blocks = ray.cluster_resources(), iter(records), []
+    cluster, remaining = ray.cluster_resources(), iter(records)
+    blocks: list[Any] = []
     while batch := list(islice(remaining, _BLOCK_RECORDS)):
         blocks.append(ray.put(pa.table({"records": [pickle.dumps(batch)]})))
     if not blocks:
@@ -47,14 +49,14 @@ def backfill(
     dataset = ray.data.from_arrow_refs(blocks)
     dataset.context.execution_options.preserve_order = True
     dataset.context.enable_progress_bars = False
-    dataset = dataset.map(
+    summarized = dataset.map(
         _Engine,
         fn_constructor_args=(engine, decoding, keep_text),
         compute=ray.data.ActorPoolStrategy(min_size=1, max_size=engines, initial_size=engines),
         num_cpus=resources["num_cpus"],
         num_gpus=resources["num_gpus"],
     )
-    for block in dataset.iter_rows():
+    for block in summarized.iter_rows():
         if isinstance(outcome := pickle.loads(block["rows"]), KhulasaError):
             raise outcome
         yield from outcome

@@ -15,7 +15,7 @@ _SECONDS = [0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 1800]
 
 class Metrics:
     def __init__(self) -> None:
-        self._rows = Counter("khulasa_rows", "Rows made.", _ROW_LABELS)
+        self._rows = Counter("khulasa_rows", "Rows made.", _ROW_LABELS)  # type: ignore[arg-type]
         self._latency = Histogram("khulasa_latency_seconds", "From a record's Kafka time to its row.", _SECONDS)
         self._inference = Histogram("khulasa_inference_seconds", "An article's time in the engine.", _SECONDS)
         self._batch_size = Histogram("khulasa_batch_size", "Records in a batch.", [1, 2, 4, 8, 16, 32, 64, 128, 256])

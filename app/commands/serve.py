@@ -12,6 +12,8 @@ _WATCH_INTERVAL_S = 1
 
 
 class Command(BaseCommand, Hosting, ServiceSettings):
+    model_config = BaseCommand.model_config
+
     def run(self) -> int:
         try:
             with running_service(self, self) as service:
