@@ -3,7 +3,7 @@ BIN := .venv/bin
 FOLDERS := serving export training engine ingest quality records urdu
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: setup demo test lint kafka
+.PHONY: setup demo test lint kafka check-k8s
 
 setup: .venv/.everything
 
@@ -15,6 +15,9 @@ test: setup
 
 kafka: .venv/.runtime
 	$(BIN)/python -m tests.brokers.kafka
+
+check-k8s: setup
+	$(BIN)/python k8s/check.py --crds "$(CRDS)"
 
 # mypy and import-linter cannot follow package-dir, so they read the package as a tree of links.
 lint: setup
