@@ -43,6 +43,7 @@ def node(home: Path, name: str, *flags: str) -> Iterator[psutil.Popen]:
     """One CPU, so one replica, with the plain variables of the RayService's workers."""
     variables = {variable["name"]: variable["value"] for variable in _CONTAINERS[1]["env"] if "value" in variable}
     command = [Path(sys.executable).with_name("ray"), "start", "--block", "--num-cpus=1", *flags]
+    variables["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "1"  # a private cluster refuses a second node
     environment = os.environ | variables | {"HOME": str(home), "PYTHONUNBUFFERED": "1"}
     for attempts_left in (2, 1, 0):  # Ray gives its agents a fixed 15 s, which a busy machine can miss
         with (home / name).open("w") as log:
