@@ -8,7 +8,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 from tokenizers import Tokenizer
@@ -16,7 +16,7 @@ from tokenizers import Tokenizer
 from khulasa.engine.search import Constraint, Written
 from khulasa.records.article import Style
 from khulasa.urdu.clauses import is_closed
-from khulasa.urdu.skipping import PAUSES, asides, places
+from khulasa.urdu.skipping import PAUSES, asides, may_skip, places
 
 _MARKS = "،۔:؛؟?!,.\"'‘’“”()"
 _WORD = re.compile(rf"(?:[^\s{_MARKS}]|(?<=\d)[.,:](?=\d))+|[{_MARKS}]")
@@ -30,7 +30,8 @@ class _At(NamedTuple):
     word: int | None
     sentence: int | None = None
     paused: bool = False
-    needs_verb: bool = False
+    needs_verb: bool = False  # it has an agent
+    verbless: bool = False  # it has lost its agent
 
 
 class _State(NamedTuple):
@@ -60,6 +61,7 @@ class _Walk:
 
     def __init__(self, wording: Wording, words: list[str], start: int | None = None) -> None:
         self._wording, self._words, self._places = wording, words, places(words)
+        self._may_skip = cache(partial(may_skip, words))
         self._by_letter = defaultdict[str, list[int]](list)
         for place, word in enumerate(words):
             self._by_letter[word[0]].append(place)
@@ -94,7 +96,7 @@ class _Walk:
             return state
         if state not in self._closed:
             found = {
-                _At(place, self._places[place].sentence, at.paused, at.needs_verb or word == "نے")
+                self._moved(at, place)
                 for place in self._by_letter.get(word[0], ())
                 if self._words[place] == word
                 for at in state.readings
@@ -105,12 +107,17 @@ class _Walk:
             self._closed[state] = _State(frozenset(found), "", state.words + 1)
         return self._closed[state]
 
+    def _moved(self, at: _At, place: int) -> _At:
+        here, agent = self._places[place], self._words[place] == "نے"
+        verbless = (here.after_agent if at.word is None else at.verbless) and not agent
+        return _At(place, here.sentence, at.paused, at.needs_verb or agent, verbless)
+
     def _reaches(self, at: _At, place: int) -> bool:
         if at.word is None:
             return self._places[place].opens and at.sentence in (None, self._places[place].sentence)
-        return place == at.word + 1 or (
-            at.word < place <= self._places[at.word].reach and not self._places[place].bound
-        )
+        if place <= at.word or self._places[place].sentence != at.sentence:
+            return False
+        return place == at.word + 1 or self._may_skip(at.word, place)
 
     def _may_pause(self, at: _At) -> bool:
         return at.word is not None and not at.paused and not at.needs_verb and self._places[at.word].pauses
@@ -119,6 +126,8 @@ class _Walk:
         if at.word is None:
             return False
         place = self._places[at.word]
+        if at.verbless and place.closes:
+            return False
         return place.closes if at.needs_verb else place.ends or (at.paused and place.speaker)
 
 

@@ -34,17 +34,26 @@ _BEFORE_ASIDE = _set("نے میں کہ ،")
 _ENDS_ASIDE = _set("میں روز دوران")
 _NO_ASIDE = _set("نے کو مطابق بقول بارے معاملے الزام جواب مقابلے صورت نتیجے اور ، ‘ ’ ' \" ” “ ( )") | _JOINERS
 _GOVERNORS = _set("والا والی والے موجود واقع جاری ملوث شامل مقیم قائم تعینات اضافہ اضافے کمی سب شرکت داخل حصہ بھی ہی")
+_TIME_WORDS = _set("قبل پہلے بعد")
 _ASIDE_WORDS = 8
+_ADVERBIAL_ENDS = _set("میں پر سے دوران بعد روز ہوئے تحت لیے لئے باعث قریب")
+_PHRASE_ENDS = _ADVERBIAL_ENDS | _set("نے کو ، مطابق")
+_FILLERS = _set("ایک یہ اس ان اپنے اپنی اپنا بھی ہی بہت آج معروف مشہور نامور وفاقی صوبائی بڑی بڑا بڑے اہم مزید")
+_TITLES = _set(
+    "صدر وزیر وزیراعظم اعظم اعلیٰ خارجہ خزانہ داخلہ اطلاعات دفاع سربراہ رہنما چیئرمین ترجمان کپتان اداکار اداکارہ "
+    "گلوکار گلوکارہ کرکٹر بولر بیٹسمین جنرل ڈاکٹر سینیٹر جسٹس علامہ مولانا شہر ریاست ضلع صوبہ صوبے علاقے دارالحکومت ملک"
+)
+_BEFORE_NOUN = _set("والا والی والے کے کی کا قبل")
+_SKIP_WORDS = 14
 
 
 @dataclass(frozen=True, slots=True)
 class Place:
-    """What may follow a word of the article in a rewrite."""
+    """What a headline may do at a word of the article."""
 
     sentence: int
-    reach: int  # the last word that may come next
     opens: bool  # a phrase may start with it
-    bound: bool  # it may follow no word but the one that it follows here
+    after_agent: bool  # a phrase that starts here has lost its clause's subject
     closes: bool  # it is the last word of its clause
     ends: bool  # a headline may stop after it, as the rest of the clause is only light verbs
     pauses: bool  # a comma may follow it, and then another part of the sentence
@@ -53,31 +62,56 @@ class Place:
 
 def places(words: Sequence[str]) -> list[Place]:
     """`words` has punctuation marks as words of their own."""
-    sentences, number = [], 0
-    for at in range(len(words)):
-        sentences.append(number)
-        number += _is_stop(words, at)
-    found, barrier = [], len(words) - 1
-    for at in reversed(range(len(words))):
-        word, (after, next_after) = words[at], [*words[at + 1 : at + 3], "", ""][:2]
-        ends = _ends_clause(words, at) or (word not in _LEANING and _only_verbs_follow(words, at))
-        quoted = after in ("نے", "کے", "کا") and not _SPEECH.isdisjoint(words[at + 2 : barrier + 1])
+    found, sentence, clause, doubted = [], 0, 0, False
+    for at, word in enumerate(words):
+        before, (after, next_after) = words[at - 1] if at else "", [*words[at + 1 : at + 3], "", ""][:2]
+        closes = _ends_clause(words, at)
+        ends = closes or (word not in _LEANING and _only_verbs_follow(words, at))
+        speaks = after in ("نے", "کے", "کا") and not _SPEECH.isdisjoint(
+            words[at + 2 : at + (16 if after == "نے" else 3)]
+        )
         place = Place(
-            sentence=sentences[at],
-            reach=at + 1 if after == "نے" or _is_barrier(words, at) else barrier,  # an agent must stay one
-            opens=word not in _LEANING and (at == 0 or words[at - 1] not in _HOLDS_NEXT),
-            bound=word in _BOUND
-            or (word in _LIGHT_VERBS and word not in ("کیا", "ہے", "ہیں"))
-            or words[at - 1] in _HOLDS_NEXT,
-            closes=_ends_clause(words, at) or (ends and word in _LIGHT_VERBS),
+            sentence=sentence,
+            opens=not doubted
+            and word not in _LEANING | _JOINERS
+            and before not in _HOLDS_NEXT
+            and _is_new_phrase(words, at),
+            after_agent="نے" in words[clause:at],
+            closes=closes or (ends and word in _LIGHT_VERBS),
             ends=ends,
             pauses=ends or after in ("میں", "کرکے", "کرتے") or (after == "کے" and next_after in _CIRCUMSTANCES),
-            speaker=quoted and (after == "نے" or next_after in _SPEECH),
+            speaker=speaks,
         )
         found.append(place)
-        if _is_barrier(words, at):
-            barrier = at
-    return found[::-1]
+        # What follows "it is alleged that" or "if" is no news by itself.
+        unsaid = word in ("کہ", "ہےکہ") and before != "جب" and _SPEECH.isdisjoint(words[max(at - 3, 0) : at])
+        doubted |= unsaid or word == "اگر"
+        if _is_stop(words, at):
+            sentence, doubted = sentence + 1, False
+        if (closes and after != "اور") or word in _OPENS_CLAUSE:
+            clause = at + 1
+    return found
+
+
+def may_skip(words: Sequence[str], last: int, following: int) -> bool:
+    """Whether a headline may leave out the words between these two."""
+    skipped, word = words[last + 1 : following], words[following]
+    if len(skipped) > _SKIP_WORDS or any(_is_barrier(words, at) for at in range(last, following)) or "نے" in skipped:
+        return False
+    if word == "میں":  # `لاہور کے علاقے ... میں`
+        return skipped[0] == "کے" and len(skipped) <= 5 and _LEANING.isdisjoint(skipped[1:])
+    if word in _LEANING or word in _LIGHT_VERBS or skipped[-1] in _HOLDS_NEXT:
+        return False
+    if skipped == ["کو"]:  # `ملزم گرفتار`
+        return _only_verbs_follow(words, following)
+    if all(other in _FILLERS for other in skipped):
+        return True
+    if words[last] not in _PHRASE_ENDS:
+        return False
+    if _LEANING.isdisjoint(skipped):  # a title or an adjective
+        return len(skipped) <= 3 and _is_new_phrase(words, following)
+    whole_phrase = skipped[-1] in _ADVERBIAL_ENDS and "کو" not in skipped
+    return whole_phrase and not any(map(_governs, words[following : following + 3]))
 
 
 def asides(words: Sequence[str]) -> dict[int, list[int]]:
@@ -85,13 +119,22 @@ def asides(words: Sequence[str]) -> dict[int, list[int]]:
     found: dict[int, list[int]] = {}
     for before, word in enumerate(words):
         if word in _BEFORE_ASIDE and words[before + 1 : before + 2] != ["سے"]:
-            for last in range(before + 1, min(before + _ASIDE_WORDS, len(words) - 1)):
+            # Before the subject is known, a phrase of place may have swallowed it.
+            endings, most = (_ENDS_ASIDE, _ASIDE_WORDS) if word == "نے" else ({"روز"}, 4)
+            for last in range(before + 1, min(before + most, len(words) - 1)):
                 if _is_barrier(words, last) or words[last] in _NO_ASIDE or words[last][0].isdigit():
                     break
                 ahead = words[last + 1 : last + 5]
-                if words[last] in _ENDS_ASIDE and ahead[0] not in _LEANING | _JOINERS and not any(map(_governs, ahead)):
+                free = ahead[0] not in _LEANING | _JOINERS | _TIME_WORDS and not any(map(_governs, ahead))
+                if words[last] in endings and last > before + 1 and free:
                     found.setdefault(before, []).append(last + 1)
     return found
+
+
+def _is_new_phrase(words: Sequence[str], at: int) -> bool:
+    """Whether the word starts a phrase or follows a title, and so does not cut a name in two."""
+    before = words[at - 1] if at else "۔"
+    return not before.isalpha() or before in _PHRASE_ENDS | _TITLES | _FILLERS | _OPENS_CLAUSE | _FINITE | _BEFORE_NOUN
 
 
 def _governs(word: str) -> bool:
@@ -127,6 +170,8 @@ def _only_verbs_follow(words: Sequence[str], at: int) -> bool:
         return False
     for place in range(at + 1, min(at + 6, len(words))):
         if words[place] not in _LIGHT_VERBS or words[place] in _NOT_YET:
+            return False
+        if words[place].startswith("رہ") and words[place - 1] != "جا":  # `شرکت کر رہے ہیں` needs its verb
             return False
         if _ends_clause(words, place):
             return True
