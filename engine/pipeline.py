@@ -101,6 +101,8 @@ class Pipeline:
         }
         chosen = defaults.model_copy(update=given)
         low, high = chosen.min_tokens, chosen.max_tokens
+        if self._wording and "max_tokens" not in given:  # it may stop only where a clause does
+            high = min(high * 3 // 2, manifest.max_positions or _MOST_TOKENS)
         if low > high:  # a default gives way to the caller's value
             if given.keys() >= {"min_tokens", "max_tokens"}:
                 raise KhulasaError(f"min_tokens {low} is above max_tokens {high}")

@@ -14,7 +14,8 @@ from khulasa.urdu.words import split_words
 SENTENCES_READ = 40
 _SENTENCES_KEPT = 5
 _FORMS_PAIRED = 2
-_LONGEST_WORDS = {"summary": 80, "headline": 40}
+_LONGEST_WORDS = {"summary": 80, "headline": 30}
+_FEWEST_WORDS = 5
 # What a summary loses, as a share of its score, for not standing by itself.
 _LEANING, _FRAGMENT = 0.85, 0.7
 
@@ -62,12 +63,19 @@ def selections(source: Source, expectation: Expectation) -> list[Selection]:
 
 def extracts(sentences: Sequence[str], style: Style) -> Iterator[str]:
     """The last resort: the opening sentences and their shorter forms. Those of a fitting length come first."""
+    longest = _LONGEST_WORDS[style]
+
+    def faults(number: int, form: str) -> tuple[bool, ...]:
+        size = len(form.split())
+        leans = number > 0 and leans_back(form)
+        return size < _FEWEST_WORDS, size > 2 * longest, is_fragment(form) or leans, number > 0, size > longest
+
     forms = [
-        (len(form.split()) > _LONGEST_WORDS[style], is_fragment(form) or (number > 0 and leans_back(form)), form)
+        (faults(number, form), form)
         for number, sentence in enumerate(sentences[:_SENTENCES_KEPT])
-        for form in (sentence, *shortenings(sentence))
+        for form in (sentence, *shortenings(sentence, longest))
     ]
-    yield from (form for *_, form in sorted(forms, key=lambda ranked: (ranked[1], ranked[0])))
+    yield from (form for _, form in sorted(forms, key=lambda ranked: ranked[0]))
 
 
 def _forms(sentence: str, number: int, expectation: Expectation) -> list[_Form]:

@@ -144,7 +144,7 @@ class LightModel(nn.Module):
         shares = torch.cat([generated.float(), copied[wanted].float()], -1).softmax(-1)
         from_vocabulary, from_article = shares.split([self.config.vocab_size, source.shape[1]], -1)
         tokens = source[wanted.nonzero()[:, 0]]
-        return from_vocabulary.scatter_add(-1, tokens, from_article).clamp(min=1e-30).log()
+        return torch.scatter_add(from_vocabulary, -1, tokens, from_article).clamp(min=1e-30).log()
 
 
 def from_bert(bert: Any, encoder_layers: int | None, decoder_layers: int) -> LightModel:

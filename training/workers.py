@@ -73,7 +73,7 @@ def fit_on_workers(recipe: Recipe, settings: TrainSettings, workers: int | None,
             ),
         )
         try:
-            result = cast(Progress | KhulasaError, trainer.fit().return_value)
+            result: Progress | KhulasaError = cast(Any, trainer.fit()).return_value
         except TrainingFailedError as error:
             raise KhulasaError(
                 f"the workers failed; run the same command to go on from the last save. {error}"

@@ -45,12 +45,12 @@ _OWN_VOICE = re.compile(r"(?<!\w)(?:ہم|ہمیں|ہمار[ایے]|مجھے|می
 _SPEECH = re.compile(r"(?<!\S)(?:کہا|کہنا|بتایا|کہتے|کہتی|لکھا|مطابق|بقول)(?!\w)")
 # Some outlets' feeds have no stops at all. There a finite verb is the only sign of a sentence's end.
 _RUN_ON_END = re.compile(rf"(?<!\S)(?:{_VERB})(?= (?!(?:{_VERB}|کہ|تو|یا|جو|جس|جن|نہیں|جا\S*) )\S+ )")
-_RUN_ON_WORDS, _RUN_ON_START = 80, 40
+_RUN_ON_START = 40  # characters
 _FEWEST_WORDS = 6
 _MOST_CHARS = 1000  # past this it is a run of sentences with no stops, and its clauses cannot be told apart
 
 
-def shortenings(sentence: str) -> list[str]:
+def shortenings(sentence: str, run_on_words: int = 80) -> list[str]:
     """Forms of a normalized sentence, longest first. The first has lost only its ties to the sentence before."""
     opener = _OPENER.match(sentence)
     forms = [
@@ -61,7 +61,7 @@ def shortenings(sentence: str) -> list[str]:
         forms.append(_OCCASION.sub(lambda match: match[0] if _is_clause(match["words"]) else "", forms[-1]))
         forms.append(_WEEKDAY.sub("", forms[-1]))
     forms += [head for form in dict.fromkeys(forms) for head in _heads(form[:_MOST_CHARS])]
-    if len(sentence.split()) > _RUN_ON_WORDS:
+    if len(sentence.split()) > run_on_words:
         forms += [forms[0][: end.end()] + "۔" for end in _RUN_ON_END.finditer(forms[0], _RUN_ON_START, _MOST_CHARS)]
     return sorted(dict.fromkeys(forms), key=len, reverse=True)
 
