@@ -1,4 +1,4 @@
-"""Urdu as it is really typed, through the Python API, a file on the command line and a Kafka message.
+"""Urdu as it is really typed, through the Python API, a file on the command line, HTTP and Kafka.
 
 The articles are model-written. Nothing here depends on the bundled model's exact words.
 """
@@ -7,15 +7,18 @@ import csv
 import json
 import re
 from dataclasses import asdict
+from functools import partial
 from types import SimpleNamespace
 
+import pyarrow.parquet as pq
 import pytest
 
 from khulasa import Summarizer
 from khulasa.cli import main
 from khulasa.engine.rows import summarize_records
 from khulasa.engine.settings import Decoding
-from khulasa.ingest.parsing import parse_message
+from tests.serving.test_http_api import client
+from tests.stream.rig import drain, send, settings_for
 
 STORY = (
     "لاہور میں تیز بارش کے باعث چھت گرنے سے 3 افراد ہلاک اور 25 زخمی ہو گئے۔ "
@@ -64,11 +67,11 @@ def summarizer():
     return Summarizer(device="cpu")
 
 
-def through_python(summarizer, style, folder):
+def through_python(summarizer, style, folder, request):
     return [asdict(result) for result in summarizer.summarize(TEXTS, style=style)]
 
 
-def through_a_file(summarizer, style, folder):
+def through_a_file(summarizer, style, folder, request):
     with (folder / "news.csv").open("w", encoding="utf-8-sig", newline="") as file:
         csv.writer(file).writerows([("id", "Content"), *enumerate(TEXTS)])
     out = folder / "rows.jsonl"
@@ -76,9 +79,17 @@ def through_a_file(summarizer, style, folder):
     return [json.loads(line) for line in out.read_bytes().splitlines()]
 
 
-def through_messages(summarizer, style, folder):
-    records = [parse_message(json.dumps({"text": text}).encode(), None) for text in TEXTS]
-    return [asdict(row) for row in summarize_records(summarizer, records, Decoding(style=style))]
+def through_http(summarizer, style, folder, request):
+    http = client(partial(summarize_records, summarizer))
+    return http.post(f"/summarize?style={style}", json=[{"text": text} for text in TEXTS]).json()
+
+
+def through_kafka(summarizer, style, folder, request):
+    kafka = request.getfixturevalue("kafka")
+    topic = kafka.create_topic()
+    send(kafka, topic, [json.dumps({"text": text}).encode() for text in TEXTS])
+    drain(settings_for(kafka, topic, folder), partial(summarize_records, summarizer, decoding=Decoding(style=style)))
+    return pq.read_table(folder).sort_by("offset").to_pylist()
 
 
 @pytest.fixture(
@@ -87,13 +98,14 @@ def through_messages(summarizer, style, folder):
         (through_python, "summary"),
         (through_python, "headline"),
         (through_a_file, "summary"),
-        (through_messages, "headline"),
+        (through_http, "summary"),
+        (through_kafka, "headline"),
     ],
     ids=lambda param: f"{param[0].__name__}-{param[1]}",
 )
 def results(request, summarizer, tmp_path_factory):
     interface, style = request.param
-    found = interface(summarizer, style, tmp_path_factory.mktemp("urdu"))
+    found = interface(summarizer, style, tmp_path_factory.mktemp("urdu"), request)
     return {text: SimpleNamespace(**columns) for text, columns in zip(TEXTS, found, strict=True)}
 
 
@@ -156,7 +168,7 @@ def test_what_is_not_urdu_is_rejected_with_its_cause(results):
     ],
 )
 def test_the_guard_stands_between_the_decoder_and_the_command_line(tmp_path, capsys, monkeypatch, written, outcome):
-    monkeypatch.setattr("khulasa.engine.spelling.Speller.text", lambda *_: written)  # whatever the decoder chose
+    monkeypatch.setattr("khulasa.engine.spelling.Speller.texts", lambda *_: [written])  # whatever the decoder chose
     (tmp_path / "news.txt").write_text(STORY, encoding="utf-8")
     assert main(["summarize", str(tmp_path / "news.txt"), "--style", "headline", "--beams", "1"]) == 0
     row = SimpleNamespace(**json.loads(capsys.readouterr().out))
