@@ -3,6 +3,7 @@
 import random
 import re
 import shutil
+import signal
 import subprocess
 import sys
 from contextlib import suppress
@@ -29,6 +30,7 @@ class Served:
         command = [sys.executable, "-m", "khulasa", "serve", *arguments]
         if psutil.Process().uids().effective == 0 and shutil.which("setpriv"):  # root could write to any folder
             command = ["setpriv", "--bounding-set=-dac_override", *command]
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it, and passes that on
         with log.open("ab") as output:
             self.process = psutil.Popen(command, stdout=output, stderr=subprocess.STDOUT)
         self._seen: set[psutil.Process] = set()

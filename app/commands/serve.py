@@ -24,8 +24,10 @@ class Command(BaseCommand, Hosting, ServiceSettings):
                     self._watch(service)
                 except (KeyboardInterrupt, SystemExit):
                     _tell("stopping: writing what is done")
-                    if self.stops_when_idle:  # the work is not finished, and the exit status must say so
-                        raise
+                    raise
+        except (KeyboardInterrupt, SystemExit):  # also during start-up, when the first replicas may be at work
+            if self.stops_when_idle:  # the work is not finished, and the exit status must say so
+                raise
         except ReplacedError:
             _tell("another command has replaced or deleted this service")
             return 1 if self.stops_when_idle else 0
