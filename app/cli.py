@@ -52,7 +52,6 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _read_command(name: str, parser: argparse.ArgumentParser, arguments: Sequence[str]) -> "BaseCommand":
     from pydantic import ValidationError
-    from pydantic_settings import EnvSettingsSource, SettingsError
 
     from khulasa.flags import add_flags, flag
 
@@ -61,8 +60,11 @@ def _read_command(name: str, parser: argparse.ArgumentParser, arguments: Sequenc
     parser.add_argument("--config", type=Path, metavar="FILE", help="A YAML file of these settings. Flags override it.")
     flags = vars(parser.parse_intermixed_args(arguments))
     config = flags.pop("config")
+    from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsError  # slow, and `--help` has exited by now
+
     try:
-        return settings(**(_read_config(config) if config else {}) | EnvSettingsSource(settings)() | flags)
+        environment = EnvSettingsSource(type(name, (BaseSettings, settings), {}), env_prefix="KHULASA_")()
+        return settings(**(_read_config(config) if config else {}) | environment | flags)
     except SettingsError as error:
         raise KhulasaError(f"{error}; write a list or a mapping as JSON") from error
     except ValidationError as error:

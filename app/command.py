@@ -2,13 +2,13 @@
 
 from abc import abstractmethod
 
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import BaseModel, ConfigDict
 
 
-class BaseCommand(BaseSettings):
+class BaseCommand(BaseModel):
     """A command's settings. Each field is a flag, a `KHULASA_` variable and a key of the `--config` file."""
 
-    model_config = SettingsConfigDict(env_prefix="KHULASA_", extra="forbid", hide_input_in_errors=True)
+    model_config = ConfigDict(extra="forbid", hide_input_in_errors=True)
 
     @abstractmethod
     def run(self) -> int | None:
