@@ -44,6 +44,7 @@ _TITLES = _set(
     "گلوکار گلوکارہ کرکٹر بولر بیٹسمین جنرل ڈاکٹر سینیٹر جسٹس علامہ مولانا شہر ریاست ضلع صوبہ صوبے علاقے دارالحکومت ملک"
 )
 _BEFORE_NOUN = _set("والا والی والے کے کی کا قبل")
+_PERIODS = _set("سال برس ماہ مہینے ہفتے دن دنوں روز وقت بار مرتبہ")  # these need the word before them: `اس سال`
 _SKIP_WORDS = 14
 
 
@@ -100,7 +101,7 @@ def may_skip(words: Sequence[str], last: int, following: int) -> bool:
         return False
     if word == "میں":  # `لاہور کے علاقے ... میں`
         return skipped[0] == "کے" and len(skipped) <= 5 and _LEANING.isdisjoint(skipped[1:])
-    if word in _LEANING or word in _LIGHT_VERBS or skipped[-1] in _HOLDS_NEXT:
+    if word in _LEANING or word in _LIGHT_VERBS or word in _PERIODS or skipped[-1] in _HOLDS_NEXT:
         return False
     if skipped == ["کو"]:  # `ملزم گرفتار`
         return _only_verbs_follow(words, following)
@@ -134,6 +135,8 @@ def asides(words: Sequence[str]) -> dict[int, list[int]]:
 def _is_new_phrase(words: Sequence[str], at: int) -> bool:
     """Whether the word starts a phrase or follows a title, and so does not cut a name in two."""
     before = words[at - 1] if at else "۔"
+    if words[at] in _PERIODS:
+        return False
     return not before.isalpha() or before in _PHRASE_ENDS | _TITLES | _FILLERS | _OPENS_CLAUSE | _FINITE | _BEFORE_NOUN
 
 

@@ -58,6 +58,7 @@ def test_a_faithful_headline_can_be_written(can_write, headline):
         pytest.param("تاجر پر دکان جلانے کے الزام میں مقدمہ چل رہا ہے", id="a plot made a deed"),
         pytest.param("تین ملزمان کو گرفتار کر لیا", id="a verb with no subject"),
         pytest.param("پیٹرول کی قیمت میں کمی کر دی۔ شہر کے مشرقی علاقے میں مبینہ ڈاکو نے ایک دکان لوٹ لی ہے", id="two"),
+        pytest.param("سال دفاعی اخراجات 40 ارب روپے یعنی 2 ارب ڈالر ہوں گے", id="half a phrase of time"),
         pytest.param("کراچی میں تین ملزمان گرفتار", id="a word from elsewhere"),
     ],
 )
