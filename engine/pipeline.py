@@ -88,7 +88,7 @@ class Pipeline:
             results.append(_with_input(result, draft))
         return results
 
-    def rules(self, decoding: Decoding) -> Rules:
+    def rules(self, decoding: Decoding, constrained: bool = False) -> Rules:
         """The caller's options over the model's defaults."""
         manifest = self.manifest
         if decoding.style not in manifest.styles:
@@ -101,7 +101,7 @@ class Pipeline:
         }
         chosen = defaults.model_copy(update=given)
         low, high = chosen.min_tokens, chosen.max_tokens
-        if self._wording and "max_tokens" not in given:  # it may stop only where a clause does
+        if constrained and "max_tokens" not in given:  # it may stop only where a clause does
             high = min(high * 3 // 2, manifest.max_positions or _MOST_TOKENS)
         if low > high:  # a default gives way to the caller's value
             if given.keys() >= {"min_tokens", "max_tokens"}:
@@ -151,7 +151,8 @@ class Pipeline:
             for own, prompt in zip(plans.values(), prompts, strict=True)
             if wording
         ]
-        drafts = dict(zip(plans, self.write(prompts, self.rules(decoding), decoding.seed, constraints), strict=True))
+        rules = self.rules(decoding, constrained=bool(wording))
+        drafts = dict(zip(plans, self.write(prompts, rules, decoding.seed, constraints), strict=True))
         results = []
         for number, source in enumerate(sources):
             last_resort = extracts(source.story.sentences, style)

@@ -77,6 +77,12 @@ def _explain(error: Exception, cause: Exception | None, settings: KafkaSettings)
             f"Kafka at {settings.kafka} refused the {settings.kafka_sasl} login of {settings.kafka_username}; "
             "check the password, --kafka-username and --kafka-sasl"
         )
+    # A broker hangs up on a wrong password, and the client may notice that before it reads the reason.
+    if settings.kafka_username and "socket disconnected" in str(cause):
+        return (
+            f"Kafka at {settings.kafka} hung up, so it probably refused the {settings.kafka_sasl} login of "
+            f"{settings.kafka_username}; check the password, --kafka-username, --kafka-sasl and --kafka-tls"
+        )
     if isinstance(error, KafkaTimeoutError):
         return (
             f"cannot reach Kafka at {settings.kafka} {'with' if settings.uses_tls else 'without'} TLS "
