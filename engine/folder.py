@@ -14,6 +14,8 @@ MANIFEST = "manifest.json"
 TOKENIZER = "tokenizer.json"
 WEIGHTS = "weights.safetensors"
 COPY_GRAPH = "copy.onnx"
+# A cache's length is a multiple of this: whole vector registers, so sums are the same however much padding follows.
+BLOCK = 32
 
 Part = Literal["encode", "step"]
 Target = Literal["cpu", "cuda"]

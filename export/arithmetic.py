@@ -5,13 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import DTypeLike
 
+from khulasa.engine.folder import BLOCK
 from khulasa.export.graph import Graph, Operand
 from khulasa.export.weights import Matrix
 
 
 @dataclass(frozen=True)
 class Cached:
-    """An article's keys [.., size, width] or values [.., width, size]. In int8 each channel has a scale."""
+    """An article's keys or values: [articles, heads, width, size]. In int8 each channel has a scale."""
 
     values: str
     scales: str | None = None
@@ -46,17 +47,21 @@ class FloatArithmetic:
         """One article's [source, channels], in the type that it is kept in."""
         return Cached(self.graph.cast(x, self.dtype))
 
+    def packed(self, keys: str) -> str:
+        """Keys in the same shape, with their bytes in the order that `scores` reads."""
+        return keys
+
     def scores(self, queries: str, keys: Cached) -> str:
         """[articles, heads, beams, size] to [articles, heads, beams, width]."""
-        return self._product(queries, keys)
+        return self._product(queries, self.graph("Transpose", keys.values, perm=[0, 1, 3, 2]))
 
     def mix(self, shares: str, values: Cached) -> str:
         """[articles, heads, beams, width] to [articles, heads, beams, size]."""
-        return self._product(shares, values)
+        return self._product(shares, values.values)
 
-    def _product(self, x: str, cached: Cached) -> str:
+    def _product(self, x: str, cached: str) -> str:
         g = self.graph
-        return g.cast(g("MatMul", g.cast(x, self.dtype), cached.values), np.float32)
+        return g.cast(g("MatMul", g.cast(x, self.dtype), cached), np.float32)
 
     def _weight(self, matrix: Matrix, turned: bool = False) -> str:
         weight = self.graph.weight(matrix.name, matrix.values)
@@ -82,9 +87,7 @@ class Int8Arithmetic(FloatArithmetic):
     def linear(self, x: str, matrix: Matrix, turned: bool = False, wide: bool = False) -> str:
         g = self.graph
         scales = self._row_scales(x)
-        flat = g("Reshape", scales, [-1])
-        quantized = g("QuantizeLinear", x, flat, g("Expand", self._zero, g("Shape", flat)), axis=0)
-        weight = self._weight(matrix, turned)
+        quantized, weight = self._quantized(x, scales, self._zero), self._weight(matrix, turned)
         return g("com.microsoft.MatMulIntegerToFloat", quantized, weight, scales, self._scales(matrix), self._zero)
 
     def cache(self, x: str) -> Cached:
@@ -92,23 +95,37 @@ class Int8Arithmetic(FloatArithmetic):
         scales = g("Add", g("Mul", g("ReduceMax", g("Abs", x), [0]), 1 / 127), 1e-20)
         return Cached(g("QuantizeLinear", g("Div", x, scales), 1.0, np.int8(0)), scales)
 
+    def packed(self, keys: str) -> str:
+        """Each block of positions is transposed by itself, so that a product reads memory from front to back."""
+        g = self.graph
+        blocks = g("Reshape", keys, g("Concat", [-1, BLOCK], g.size(keys, 3), axis=0))
+        return g("Reshape", g("Transpose", blocks, perm=[0, 2, 1]), g("Shape", keys))
+
     def scores(self, queries: str, keys: Cached) -> str:
         assert keys.scales
-        queries = self.graph("Mul", queries, keys.scales)
-        return self._by_rows(queries, self._row_scales(queries), self._zero, keys)
+        g = self.graph
+        queries = g("Mul", queries, keys.scales)
+        scales = self._row_scales(queries)
+        blocks = g("Reshape", keys.values, g("Concat", [0, 0, -1], g.size(keys.values, 3), [BLOCK], axis=0))
+        quantized = g("Unsqueeze", self._quantized(queries, scales, self._zero), [2])
+        by_block = g("MatMulInteger", quantized, blocks, self._zero)  # [articles, heads, blocks, beams, BLOCK]
+        product = g("Reshape", g("Transpose", by_block, perm=[0, 1, 3, 2, 4]), [0, 0, 0, -1])
+        return g("Mul", g.cast(product, np.float32), scales)
 
     def mix(self, shares: str, values: Cached) -> str:
         assert values.scales
         g = self.graph
         step = g("Reciprocal", g("Add", g("Mul", self._levels, 2.0), 1.0))  # shares need no sign bit
         scales = g("Add", g("Mul", g("ReduceMax", shares, [-1]), step), 1e-20)
-        return g("Mul", self._by_rows(shares, scales, np.uint8(0), values), values.scales)
+        product = g("MatMulInteger", self._quantized(shares, scales, np.uint8(0)), values.values)
+        return g("Mul", g("Mul", g.cast(product, np.float32), scales), values.scales)
 
     def _row_scales(self, x: str) -> str:
         g = self.graph
         return g("Add", g("Mul", g("ReduceMax", g("Abs", x), [-1]), g("Reciprocal", self._levels)), 1e-20)
 
-    def _by_rows(self, x: str, scales: str, zero: Operand, cached: Cached) -> str:
+    def _quantized(self, x: str, scales: str, zero: Operand) -> str:
         g = self.graph
-        product = g("MatMulInteger", g("QuantizeLinear", g("Div", x, scales), 1.0, zero), cached.values, zero)
-        return g("Mul", g.cast(product, np.float32), scales)
+        flat = g("Reshape", scales, [-1])
+        rows = g("QuantizeLinear", g("Flatten", x, axis=-1), flat, g("Expand", zero, g("Shape", flat)), axis=0)
+        return g("Reshape", rows, g("Shape", x))

@@ -1,8 +1,8 @@
 """The two graphs of a model. `encode` fills one article's caches; `step` extends the beams of a batch by a token.
 
-Each cache is an output of `encode` and an input of `step` under the same name. Its first axis is the article. An axis
-called `width` is the padded source, and one called `entries` is the self-attention cache, which only ever grows: a
-step appends one entry for each beam, and `ancestry` says which entries each beam descends from.
+Each cache is an output of `encode` and an input of `step` under the same name: [articles, heads, length, size]. A
+length called `width` is the padded source, and one called `entries` is the self-attention cache. A step appends one
+entry for each beam. Entries keep no order: `ancestry` says which each beam descends from, and `places` their positions.
 """
 
 from dataclasses import dataclass
@@ -16,8 +16,6 @@ from khulasa.export.graph import Graph, Shape
 from khulasa.export.layers import Block, Layers
 from khulasa.training.light import BIGRAM_WEIGHT, COPY_HINTS, MASKED
 
-_Kind = Literal["keys", "values"]
-
 
 def build_encode(layers: Layers, cache_dtype: DTypeLike) -> None:
     g, family = layers.graph, layers.family
@@ -30,16 +28,16 @@ def build_encode(layers: Layers, cache_dtype: DTypeLike) -> None:
     # A decoder-only model's prompt goes to the front of its self-attention cache.
     room = g.input("width" if family.encoder else "entries", np.int64, [1])
 
-    def pad(x: str, axis: int, *value: float | int) -> str:
-        return g("Pad", x, g("Concat", [0], g("Sub", room, length), axis=0), *value or ("",), [axis])
+    def pad(x: str, *value: int) -> str:
+        return g("Pad", x, g("Concat", [0], g("Sub", room, length), axis=0), *value or ("",), [0])
 
-    def by_head(x: str, heads: int, kind: _Kind = "values") -> str:
-        order = [0, 2, 3, 1] if kind == "keys" else [0, 2, 1, 3]
-        return g("Transpose", g("Reshape", g("Unsqueeze", x, [0]), [0, 0, heads, -1]), perm=order)
+    def by_head(x: str, heads: int) -> str:
+        return g("Transpose", g("Reshape", g("Unsqueeze", x, [0]), [0, 0, heads, -1]), perm=[0, 2, 1, 3])
 
-    def keep(name: str, x: str, heads: int, kind: _Kind) -> None:
+    def keep(name: str, x: str, heads: int, kind: Literal["keys", "values"]) -> None:
         cached = layers.arithmetic.cache(x)
-        outputs[name] = pad(by_head(cached.values, heads, kind), 3 if kind == "keys" else 2), layers.arithmetic.dtype
+        values = by_head(pad(cached.values), heads)
+        outputs[name] = layers.arithmetic.packed(values) if kind == "keys" else values, layers.arithmetic.dtype
         if cached.scales:
             outputs[name + ".scales"] = by_head(cached.scales, heads), np.float32
 
@@ -47,8 +45,8 @@ def build_encode(layers: Layers, cache_dtype: DTypeLike) -> None:
         count = len(block.heads)
         query, key, value = (g.cast(layers.linear(x, m), cache_dtype) for m in (block.query, block.key, block.value))
         if not family.encoder:
-            outputs[f"self{block.layer}.keys"] = pad(by_head(key, count), 2), cache_dtype
-            outputs[f"self{block.layer}.values"] = pad(by_head(value, count), 2), cache_dtype
+            outputs[f"self{block.layer}.keys"] = by_head(pad(key), count), cache_dtype
+            outputs[f"self{block.layer}.values"] = by_head(pad(value), count), cache_dtype
         mixed = g(
             "Attention",
             *(g("Unsqueeze", part, [0]) for part in (query, key, value)),
@@ -68,7 +66,7 @@ def build_encode(layers: Layers, cache_dtype: DTypeLike) -> None:
                 keys = layers.linear(memory, block.key)
                 keep(f"cross{number}.keys", g("Sub", keys, g("ReduceMean", keys, [0])), len(block.heads), "keys")
                 keep(f"cross{number}.values", layers.linear(memory, block.value), len(block.heads), "values")
-        outputs["source"] = g("Reshape", pad(tokens, 0, -1), [1, 1, 1, -1]), np.int64
+        outputs["source"] = g("Reshape", pad(tokens, -1), [1, 1, -1, 1]), np.int64
     if family.copies:
         following = g("Slice", g("Pad", memory, [0, 1], "", [0]), [1], [2**62], [0])
         keep("copy.reads", layers.linear(g("Concat", memory, following, axis=1), "copy.read"), 1, "values")
@@ -82,18 +80,19 @@ def build_step(layers: Layers, cache_dtype: DTypeLike) -> None:
     history = g.input("history", np.int64, ["articles", "beams", "written"])  # latest first, padded with -2
     positions = g.input("positions", np.int64, ["articles"])
     ancestry = g.input("ancestry", np.bool_, ["articles", "beams", "used"])
+    places = g.input("places", np.int64, ["articles", "used"])
     last_entries = g.input("last_entries", np.int32, ["articles"])
     candidates = g.input("candidates", np.int64, [1])
     grid = g("Shape", history, end=2)  # [articles, beams]
     rows = _Rows(g, grid)
-    source = g.input("source", np.int64, ["articles", 1, 1, "width"]) if family.encoder else ""
+    source = g.input("source", np.int64, ["articles", 1, "width", 1]) if family.encoder else ""
+    source = g("Reshape", source, [0, 1, 1, -1])
     padding = g("Where", g("Less", source, 0), MASKED, 0.0)
     presents: dict[str, str] = {}
 
     bias = g("Unsqueeze", g("Where", ancestry, 0.0, -3e4), [1])  # [articles, 1, beams, used]
     used, beams = g.size(ancestry, 2), g.size(history, 1)
-    written_at = g("Div", g("Range", 0, g("Squeeze", used), 1), beams)
-    relative = layers.relative_bias("decoder", g("Sub", written_at, g("Unsqueeze", positions, [1])))
+    relative = layers.relative_bias("decoder", g("Sub", places, g("Unsqueeze", positions, [1])))
     if relative:
         bias = g("Add", bias, g("Unsqueeze", g("Transpose", relative, perm=[1, 0, 2]), [2]))
     bias = g.cast(bias, cache_dtype)
@@ -118,30 +117,28 @@ def build_step(layers: Layers, cache_dtype: DTypeLike) -> None:
         presents.update({f"{name}.grown": value for name, value in zip(names, grown, strict=True)})
         return rows.flat(g.cast(mixed, np.float32))
 
-    def cached(name: str, heads: int, size: int, kind: _Kind) -> Cached:
-        shape: Shape = ["articles", heads, *((size, "width") if kind == "keys" else ("width", size))]
+    def cached(name: str, heads: int, size: int) -> Cached:
+        shape: Shape = ["articles", heads, "width", size]
         values, scaled = g.input(name, layers.arithmetic.dtype, shape), layers.arithmetic.dtype == np.int8
         return Cached(values, g.input(name + ".scales", np.float32, [*shape[:2], 1, size]) if scaled else None)
 
     def cross(x: str, block: Block) -> str:
         count, query = len(block.heads), layers.linear(x, block.query)
         query = query if layers.attention_scale == 1 else g("Mul", query, layers.attention_scale)
-        scores = layers.arithmetic.scores(
-            rows.by_head(query, count), cached(f"cross{block.layer}.keys", count, size, "keys")
-        )
+        scores = layers.arithmetic.scores(rows.by_head(query, count), cached(f"cross{block.layer}.keys", count, size))
         shares = g("Softmax", g("Add", scores, padding))
-        return rows.merged(layers.arithmetic.mix(shares, cached(f"cross{block.layer}.values", count, size, "values")))
+        return rows.merged(layers.arithmetic.mix(shares, cached(f"cross{block.layer}.values", count, size)))
 
     x = layers.tokens(g("Reshape", g("Gather", history, 0, axis=2), [-1]))
-    places = g("Reshape", g("Expand", g("Unsqueeze", positions, [1]), grid), [-1])
+    row_positions = g("Reshape", g("Expand", g("Unsqueeze", positions, [1]), grid), [-1])
     if family.copies:
         width = family.heads * size
         copier = _Copier(layers, rows, history, source)
-        x = g("Add", x, copier.read(cached("copy.reads", 1, width, "values")))
-        x = layers.stack("decoder", x, places, attend, cross)
-        scores, tokens = copier.best(x, cached("copy.keys", 1, width, "keys"), padding, candidates)
+        x = g("Add", x, copier.read(cached("copy.reads", 1, width)))
+        x = layers.stack("decoder", x, row_positions, attend, cross)
+        scores, tokens = copier.best(x, cached("copy.keys", 1, width), padding, candidates)
     else:
-        logits = layers.logits(layers.stack("decoder", x, places, attend, cross))
+        logits = layers.logits(layers.stack("decoder", x, row_positions, attend, cross))
         scores, tokens = _top(g, g("LogSoftmax", logits), candidates)
     g.output("log_probs", rows.grid(scores), np.float32)
     g.output("tokens", rows.grid(tokens), np.int64)
@@ -150,9 +147,11 @@ def build_step(layers: Layers, cache_dtype: DTypeLike) -> None:
 
 
 def build_copy(graph: Graph) -> None:
-    """The first bytes of each row. With it the engine moves and narrows caches without taking them off the device."""
-    rows, columns = graph.input("rows", np.uint8, ["rows", "bytes"]), graph.input("columns", np.int64, [1])
-    graph.output("copied", graph("Slice", rows, [0], columns, [1]), np.uint8)
+    """Rows of bytes from one buffer to another, or within one. With it caches are rearranged on their device."""
+    origin, target = (graph.input(name, np.uint8, [f"{name} rows", "bytes"]) for name in ("origin", "target"))
+    read, written = (graph.input(name, np.int64, ["rows"]) for name in ("read", "written"))
+    rows = graph("Gather", origin, read)
+    graph.output("copied", graph("ScatterND", target, graph("Unsqueeze", written, [1]), rows), np.uint8)
 
 
 @dataclass(frozen=True)
