@@ -29,8 +29,9 @@ _PRESETS: dict[str, dict[str, Any]] = {
         "pruning_family": "bert",
         "ablation_family": "bert",
         "seeded": ["bert"],
-        "articles": 1200,
-        "test_articles": 100,
+        "articles": 4000,
+        "test_articles": 200,
+        "learning_rates": {"t5": 1e-3, "bart": 3e-4, "gpt2": 5e-4, "bert": 3e-4},  # high, as the runs are short
         "training": {
             "epochs": 2,
             "batch_size": 16,
@@ -65,6 +66,7 @@ class StudySettings(Settings):
     articles: int | None = Field(None, ge=1, description="The most training articles of each data set.")
     test_articles: int | None = Field(None, ge=1, description="The most test articles of each data set.")
     beams: int = Field(4, ge=1, le=16, description="The beam width on the test articles.")
+    learning_rates: dict[System, float] = Field({}, description="Each system's peak rate, in the --config file.")
     training: dict[str, Any] = Field({}, description="Settings of `train` over the preset's, in the --config file.")
 
     @model_validator(mode="before")
