@@ -1,10 +1,9 @@
 """Articles to results, on any backend: clean, encode, search, guard."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from itertools import chain, starmap
+from itertools import chain
 
 from tokenizers import Tokenizer
 
@@ -12,16 +11,15 @@ from khulasa.engine import scheduler
 from khulasa.engine.backend import Backend
 from khulasa.engine.choice import Candidate, choose
 from khulasa.engine.manifest import Manifest
-from khulasa.engine.plan import plan
+from khulasa.engine.plan import Plan, Rewriting
 from khulasa.engine.prompt import Prompt, Prompter
 from khulasa.engine.result import Result
 from khulasa.engine.salience import Salience
 from khulasa.engine.scheduler import Job
-from khulasa.engine.search import Constraint, Hypothesis, Rules, Search
+from khulasa.engine.search import Hypothesis, Rules, Search
 from khulasa.engine.selection import extracts
 from khulasa.engine.settings import Decoding
 from khulasa.engine.spelling import Speller
-from khulasa.engine.wording import Wording
 from khulasa.quality.source import Source
 from khulasa.records.article import Style
 from khulasa.records.errors import KhulasaError
@@ -50,9 +48,9 @@ class Pipeline:
         self, backend: Backend, tokenizer: Tokenizer, manifest: Manifest, salience: Salience | None = None
     ) -> None:
         self.backend, self.manifest, self.salience = backend, manifest, salience
+        self.rewrites = manifest.copies  # whether its beams are only drafts
         self.prompter = Prompter(tokenizer, manifest)
         self._speller = Speller(tokenizer, manifest.tokens)
-        self._wording = Wording(tokenizer, manifest.tokens.end) if manifest.copies else None
 
     def summarize(self, texts: Sequence[str], decoding: Decoding) -> list[Result]:
         self.rules(decoding)  # bad options fail even where no text reaches the model
@@ -88,7 +86,7 @@ class Pipeline:
             results.append(_with_input(result, draft))
         return results
 
-    def rules(self, decoding: Decoding, constrained: bool = False) -> Rules:
+    def rules(self, decoding: Decoding) -> Rules:
         """The caller's options over the model's defaults."""
         manifest = self.manifest
         if decoding.style not in manifest.styles:
@@ -101,8 +99,6 @@ class Pipeline:
         }
         chosen = defaults.model_copy(update=given)
         low, high = chosen.min_tokens, chosen.max_tokens
-        if constrained and "max_tokens" not in given:  # it may stop only where a clause does
-            high = min(high * 3 // 2, manifest.max_positions or _MOST_TOKENS)
         if low > high:  # a default gives way to the caller's value
             if given.keys() >= {"min_tokens", "max_tokens"}:
                 raise KhulasaError(f"min_tokens {low} is above max_tokens {high}")
@@ -123,48 +119,39 @@ class Pipeline:
             top_p=decoding.top_p,
         )
 
-    def write(
-        self,
-        prompts: Sequence[Prompt],
-        rules: Rules,
-        seed: int = 0,
-        constraints: Sequence[Callable[[], Constraint]] = (),
-    ) -> list[Draft]:
-        def job(number: int, prompt: Prompt) -> Job:
+    def write(self, prompts: Sequence[Prompt], rules: Rules, seed: int = 0) -> list[Draft]:
+        def job(prompt: Prompt) -> Job:
             source, start = self.prompter.split(prompt.tokens or [self.manifest.tokens.end])
             own_seed = f"{seed} {prompt.tokens}" if rules.top_p else ""
-            return Job(source, lambda: Search(rules, start, own_seed, constraints[number]() if constraints else None))
+            return Job(source, lambda: Search(rules, start, own_seed))
 
-        jobs = list(starmap(job, enumerate(prompts)))
+        jobs = list(map(job, prompts))
         scheduler.run(self.backend, jobs, rules.beams, rules.max_tokens)
         return [Draft(prompt, job.finished, job.batch_size) for prompt, job in zip(prompts, jobs, strict=True)]
 
     def _results(self, sources: Sequence[Source], inputs: Sequence[Source], decoding: Decoding) -> list[Result]:
         """Summarize each of `inputs`, and check it against its source."""
-        style, wording = decoding.style, self._wording
-        plans = {
-            n: plan(inputs[n], self.salience, decoding) for n, s in enumerate(sources) if not _is_short(s, decoding)
-        }
-        prompts = [self.prompter.prompt(own.shown, style) for own in plans.values()]
-        constraints = [
-            partial(wording.constraint, own.shown[: prompt.sentences], style)
-            for own, prompt in zip(plans.values(), prompts, strict=True)
-            if wording
-        ]
-        rules = self.rules(decoding, constrained=bool(wording))
-        drafts = dict(zip(plans, self.write(prompts, rules, decoding.seed, constraints), strict=True))
+        plans = {n: self._plan(inputs[n], decoding) for n, s in enumerate(sources) if not _is_short(s, decoding)}
+        prompts = [self.prompter.prompt(own.shown, decoding.style) for own in plans.values()]
+        drafts = dict(zip(plans, self.write(prompts, self.rules(decoding), decoding.seed), strict=True))
         results = []
         for number, source in enumerate(sources):
-            last_resort = extracts(source.story.sentences, style)
+            last_resort = extracts(source.story.sentences, decoding.style)
             if number in plans:
                 own, draft = plans[number], drafts[number]
-                candidates = own.ranked(self._candidates(draft, " ".join(own.shown[: draft.prompt.sentences])))
-                result = _with_input(choose(source, candidates, last_resort, decoding.max_chars, bool(wording)), draft)
-                result = replace(result, truncated=own.truncated) if own.selected else result
+                read = draft.prompt.sentences
+                candidates = own.candidates(self._candidates(draft, " ".join(own.shown[:read])), read)
+                result = _with_input(choose(source, candidates, last_resort, decoding.max_chars, self.rewrites), draft)
+                result = replace(result, truncated=own.is_truncated(draft.prompt.truncated))
             else:
                 result = choose(source, [Candidate(source.body)], last_resort, decoding.max_chars)
             results.append(replace(result, dateline=source.story.dateline))
         return results
+
+    def _plan(self, source: Source, decoding: Decoding) -> Plan:
+        if self.rewrites:
+            return Rewriting(source, self.salience, decoding, lambda text: len(self.prompter.target(text)))
+        return Plan(source)
 
     def _candidates(self, draft: Draft, shown: str) -> list[Candidate]:
         texts = self._speller.texts([hypothesis.tokens for hypothesis in draft.hypotheses], shown)

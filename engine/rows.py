@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 _log = logging.getLogger(__name__)
 _STORY_COLUMNS = [field.name for field in fields(Article) if field.name not in ("text", "summary")]
-_PROBE = "شہر میں آج صبح تیز بارش ہوئی۔ بارش کے بعد موسم خوشگوار ہو گیا اور سڑکوں پر پانی جمع ہو گیا۔"
+SOUND_ARTICLE = "شہر میں آج صبح تیز بارش ہوئی۔ بارش کے بعد موسم خوشگوار ہو گیا اور سڑکوں پر پانی جمع ہو گیا۔"
 
 
 def summarize_records(
@@ -66,7 +66,7 @@ def _results(summarizer: "Summarizer", texts: Sequence[str], decoding: Decoding)
     except (KhulasaError, MemoryError):
         raise
     except Exception as error:
-        summarizer.summarize([_PROBE], **options)
+        summarizer.summarize([SOUND_ARTICLE], **options)
         if len(texts) > 1:
             return [result for text in texts for result in _results(summarizer, [text], decoding)]
         _log.warning("The model failed on an article, which gets an extract: %r", error)

@@ -1,6 +1,7 @@
 """Salience: for each word of an article, the chance that an editor's summary or headline has it."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,7 @@ from khulasa.urdu.words import STOP_WORDS
 FILE = "salience.json"
 REPEATS = 3  # a word's second and third use in a summary have chances of their own
 MOST_WORDS = 1200  # of an article; what comes later hardly ever reaches a summary
+_NEVER = (0.0,) * REPEATS
 
 Floats = NDArray[np.float32]
 
@@ -39,6 +41,26 @@ class Expectation:
 
     chances: Mapping[str, Sequence[float]]
     reference_words: float
+
+    @classmethod
+    def of(cls, drafts: Sequence[Sequence[str]]) -> Self:
+        """As if the reference were one of these."""
+        chances: dict[str, list[float]] = {}
+        for word, times in (counted for draft in drafts for counted in Counter(draft).items()):
+            own = chances.setdefault(word, [0.0] * REPEATS)
+            own[:times] = [chance + 1 / len(drafts) for chance in own[:times]]
+        return cls(chances, max(1, sum(map(len, drafts)) / max(1, len(drafts))))
+
+    def blended(self, other: "Expectation", weight: float) -> "Expectation":
+        def mixed(own: float, theirs: float) -> float:
+            return own + weight * (theirs - own)
+
+        chances = {word: list(map(mixed, own, other.chances.get(word, _NEVER))) for word, own in self.chances.items()}
+        return Expectation(chances, mixed(self.reference_words, other.reference_words))
+
+    def worth(self, words: Sequence[str], word_cost: float) -> float:
+        """What these words add to a longer text. A word raises its expected F1 if its chance is above half of that."""
+        return sum(self.chances.get(word, _NEVER)[0] - word_cost for word in words)
 
     def f1(self, words: Sequence[str]) -> float:
         """The ROUGE-1 that these words can expect."""

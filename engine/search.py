@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from heapq import merge
 from itertools import accumulate, islice
@@ -10,10 +10,8 @@ from itertools import accumulate, islice
 from khulasa.engine.manifest import SpecialTokens
 
 _NUCLEUS_TOKENS = 256  # the most that a nucleus holds
-_CONSTRAINED_TOKENS = 24  # what a beam is offered when a constraint may refuse most of them
 
 Written = tuple[int, ...]
-Constraint = Callable[[Written, int], bool]  # whether a token may follow those written
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,8 +38,8 @@ class Hypothesis:
 class Search:
     """Feed it each step's candidates until it is `done`. `finished` then holds the results, best first."""
 
-    def __init__(self, rules: Rules, start: int, seed: str = "", constraint: Constraint | None = None) -> None:
-        self.rules, self.start, self.constraint = rules, start, constraint
+    def __init__(self, rules: Rules, start: int, seed: str = "") -> None:
+        self.rules, self.start = rules, start
         self.running = [Hypothesis((), 0.0)]
         self.finished: list[Hypothesis] = []
         self._random = random.Random(seed) if rules.top_p else None
@@ -59,7 +57,7 @@ class Search:
     def offered(self) -> int:
         """How many candidates each beam needs, so that enough are left after its bans."""
         wanted = _NUCLEUS_TOKENS if self._random else 2 * self.rules.beams
-        return max(wanted, _CONSTRAINED_TOKENS if self.constraint else 0) + max(map(len, self._banned))
+        return wanted + max(map(len, self._banned))
 
     def advance(self, log_probs: Sequence[Sequence[float]], tokens: Sequence[Sequence[int]]) -> None:
         rules, length = self.rules, len(self.running[0].tokens) + 1
@@ -100,7 +98,7 @@ class Search:
             for log_prob, token in zip(log_probs, tokens, strict=True):
                 if math.isnan(log_prob):
                     raise FloatingPointError("the model's scores are not numbers")
-                if token not in banned and (self.constraint is None or self.constraint(written, token)):
+                if token not in banned:
                     yield -hypothesis.log_prob - log_prob, beam, token
 
     def _bans(self, written: Written) -> set[int]:

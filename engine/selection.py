@@ -9,20 +9,23 @@ from khulasa.engine.salience import Expectation
 from khulasa.quality.source import Source
 from khulasa.records.article import Style
 from khulasa.urdu.clauses import is_closed, is_fragment, leans_back, shortenings
+from khulasa.urdu.trimming import smoothed, trimmings
 from khulasa.urdu.words import split_words
 
 SENTENCES_READ = 40
 _SENTENCES_KEPT = 5
-_FORMS_PAIRED = 2
+_FORMS_PAIRED = 3
 _LONGEST_WORDS = {"summary": 80, "headline": 30}
 _FEWEST_WORDS = 5
 # What a summary loses, as a share of its score, for not standing by itself.
 _LEANING, _FRAGMENT = 0.85, 0.7
+_WORD_COST = 0.17  # about half of the ROUGE-1 that a summary can expect
 
 
 @dataclass(frozen=True, slots=True)
 class Selection:
     sentences: tuple[str, ...]
+    numbers: tuple[int, ...]
     score: float
     weight: float  # the share of its expected overlap that it keeps
 
@@ -34,6 +37,7 @@ class Selection:
 
 @dataclass(frozen=True, slots=True)
 class _Form:
+    number: int
     text: str
     words: list[str]
     weight: float
@@ -57,7 +61,7 @@ def selections(source: Source, expectation: Expectation) -> list[Selection]:
     for group in groups:
         weight = math.prod(form.weight for form in group) * (_LEANING if group[0].leans else 1)
         score = weight * expectation.f1([word for form in group for word in form.words])
-        found.append(Selection(tuple(form.text for form in group), score, weight))
+        found.append(Selection(tuple(form.text for form in group), tuple(form.number for form in group), score, weight))
     return sorted(found, key=lambda selection: -selection.score)
 
 
@@ -79,8 +83,10 @@ def extracts(sentences: Sequence[str], style: Style) -> Iterator[str]:
 
 
 def _forms(sentence: str, number: int, expectation: Expectation) -> list[_Form]:
+    texts = shortenings(sentence)
+    texts += [trimmed for text in texts for trimmed in trimmings(text)]
     forms = [
-        _Form(text, split_words(text), _FRAGMENT if is_fragment(text) else 1, number > 0 and leans_back(text))
-        for text in shortenings(sentence)
+        _Form(number, text, split_words(text), _FRAGMENT if is_fragment(text) else 1, number > 0 and leans_back(text))
+        for text in dict.fromkeys(map(smoothed, texts))
     ]
-    return sorted(forms, key=lambda form: -expectation.f1(form.words))
+    return sorted(forms, key=lambda form: -expectation.worth(form.words, _WORD_COST))

@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from itertools import pairwise, takewhile
 
 from khulasa.quality.source import Source
+from khulasa.urdu.verbs import FINITE
 from khulasa.urdu.words import STOP_WORDS
 
 Words = list[str]
 
-_CLAUSE_ENDS = frozenset(
-    {"ہے", "ہیں", "تھا", "تھی", "تھے", "تھیں", "گا", "گی", "گے", "گیا", "گئی", "گئے", "کیا", "دیا"}
-)
+_CLAUSE_ENDS = FINITE | {"کیا"}
 _CONJUNCTIONS = frozenset({"اور", "جبکہ", "جب", "لیکن", "مگر", "تاہم"})
 _LONG_PHRASE = 12  # words
 _MAX_CROSSING = 0.7  # the share of either half's content words that the other half's sentence may have

@@ -13,6 +13,7 @@ from khulasa.urdu.names import common_words, is_listed
 from khulasa.urdu.sentences import sentences
 from khulasa.urdu.words import NON_JOINING, STOP_WORDS, split_words
 
+_STOPS = ("", "۔", " ۔", ".", "!", "-")
 _LONGEST_GLUED = 60  # letters
 
 
@@ -59,9 +60,10 @@ class Source:
         return always
 
     def is_extract(self, normalized: str) -> bool:
-        """Whether a text is nothing but whole sentences of the article."""
+        """Whether a text is nothing but whole sentences of the article. The last may have lost its stop."""
         rest = normalized.replace("\n", " ")
-        if (parts := sentences(rest)) and self._sentences.issuperset(parts):
+        *first, last = sentences(rest) or [""]
+        if self._sentences.issuperset(first) and any(last + stop in self._sentences for stop in _STOPS):
             return True
         # A sentence that had only a line break to end it runs into the next one.
         while rest and (starts := [s for s in self._by_opening.get(rest.partition(" ")[0], ()) if _opens(rest, s)]):

@@ -24,7 +24,6 @@ from khulasa.serving.shared_engine import SharedEngine
 DEPLOYMENT = "Summarize"
 FLUSH_TIMEOUT_S = 45
 QUIET_LOGS = {"log_level": "WARNING", "enable_access_log": False}
-_WARM_UP = Article("warm-up", "شہر میں آج صبح سے بارش ہو رہی ہے۔ کئی سڑکوں پر پانی جمع ہو گیا ہے۔ اسکول بند ہیں۔")
 
 
 class Replica:
@@ -32,7 +31,7 @@ class Replica:
 
     def __init__(self, settings: ServiceSettings) -> None:
         # The controller and the head import this module too, and need no engine.
-        from khulasa.engine.rows import summarize_records
+        from khulasa.engine.rows import SOUND_ARTICLE, summarize_records
         from khulasa.engine.summarizer import Summarizer
         from khulasa.serving.metrics import Metrics
         from khulasa.serving.model_source import fetch_model
@@ -44,7 +43,8 @@ class Replica:
         summarizer = Summarizer(fetch_model(settings.model), settings.device, threads)
         decoding = Decoding.model_validate(settings.model_dump())
         summarize = partial(summarize_records, summarizer, keep_text=settings.keep_text)
-        summarize([_WARM_UP], decoding)  # a style that the model lacks must fail here, not on the first article
+        # A style that the model lacks must fail here, not on the first article.
+        summarize([Article("warm-up", SOUND_ARTICLE)], decoding)
 
         self._engine = engine = SharedEngine(summarize)
         self._metrics = Metrics()

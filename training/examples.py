@@ -19,12 +19,13 @@ _SORTED_BATCHES = 32
 
 @dataclass(frozen=True, slots=True)
 class Pair:
-    """Normalized sentences, and what to write for them."""
+    """Normalized sentences, and what to write for them. `is_lead` if that is a first sentence, and no editor's."""
 
     style: Style
     sentences: Sequence[str]
     reference: str
     min_support: float = 0.0
+    is_lead: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +48,7 @@ def pairs(
                 rest = [sentence for sentence in sentences if sentence.rstrip("۔") != reference.rstrip("۔")]
                 yield Pair(style, rest, reference, min_support)
         if lead_targets and not article.summary and len(sentences) > 3 and len(sentences[0].split()) in _LEAD_WORDS:
-            yield Pair("summary", sentences[1:], sentences[0], _LEAD_SUPPORT)
+            yield Pair("summary", sentences[1:], sentences[0], _LEAD_SUPPORT, is_lead=True)
 
 
 def as_written(text: str) -> tuple[str, ...]:

@@ -41,11 +41,14 @@ def _fit(pairs: Sequence[Pair], seed: int) -> Predictor:
             counts = np.array([(seen[word] - 1, kept[word] - (word in reference)) for word in layout.words], np.float32)
             features.append(layout.features(counts * (counts[:, :1] >= _FEWEST_SIGHTINGS), len(pairs)))
             labels.append(np.array([reference[word] for word in layout.words])[:, None] > np.arange(REPEATS))
-    network = MLPClassifier((48, 24), batch_size=1024, learning_rate_init=2e-3, max_iter=8, random_state=seed)
+    network = MLPClassifier((48, 24), batch_size=1024, learning_rate_init=2e-3, max_iter=6, random_state=seed)
+    inputs, wanted = np.concatenate(features), np.concatenate(labels)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        network.fit(np.concatenate(features), np.concatenate(labels))
+        network.fit(inputs, wanted)
+        network.set_params(warm_start=True, learning_rate_init=2e-4, max_iter=2).fit(inputs, wanted)  # to settle it
+    edited = [reference for reference, pair in zip(references, pairs, strict=True) if not pair.is_lead]
     return Predictor(
-        reference_words=round(fmean(reference.total() for reference in references), 1),
+        reference_words=round(fmean(reference.total() for reference in edited or references), 1),
         articles=len(pairs),
         counts={word: (count, kept[word]) for word, count in seen.items() if count >= _FEWEST_SIGHTINGS},
         layers=[

@@ -35,9 +35,11 @@ def validation_rouge(checkpoint: Checkpoint, articles: Sequence[Article], most: 
     """The mean F1 of ROUGE-1, -2 and -L, from 0 to 100, over a fixed sample of articles for each style.
 
     Where the guard falls back on a sentence of the article, the refused text is scored. The article's first sentence
-    scores well, so a model could otherwise gain by breaking.
+    scores well, so a model could otherwise gain by breaking. For the same reason a light decoder is scored on its
+    drafts, and not on the rewrites that they guide.
     """
     pipeline, scores = fast_pipeline(checkpoint), []
+    pipeline.rewrites = False
     for style in checkpoint.manifest.styles:
         known = [article for article in articles if article.reference(style)]
         sample = random.Random(0).sample(known, min(most, len(known)))

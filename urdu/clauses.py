@@ -3,15 +3,17 @@
 import re
 from collections.abc import Iterator
 
-_END = "۔؟!?."
+from khulasa.urdu.verbs import FINITE
+
+_END = "۔؟!?.-"
 _CLOSERS = "‘’\"'”“»)"
 _QUOTES = re.compile("[‘’\"'”“«»]+")
-_VERB = "ہے|ہیں|تھا|تھی|تھے|تھیں|گا|گی|گے|گیا|گئی|گئے|گئیں|ہوگیا|ہوگئی|ہوگئے|ہوگا|ہوگی|کردیا|کرلیا|دیا"
+_VERB = "|".join(sorted(FINITE))
 
 # Words that tie a sentence to the one before it, or name the outlet's own desk.
 _OPENER = re.compile(
     r"(?:(?:(?:یاد|واضح|خیال) رہے|یہ (?:بات|امر) (?:بھی )?(?:قابل ?ذکر|اہم) ہے) کہ|تاہم"
-    r"|لیکن|مگر|جبکہ|ادھر|دوسری (?:جانب|طرف)"
+    r"|لیکن|مگر|جبکہ|ادھر|یوں|اسی طرح|اسی دوران|دوسری (?:جانب|طرف)"
     r"|اس کے علاوہ|علاوہ ازیں|دریں اثناء?|تفصیلات کے مطابق|(?:\S+ ){1,3}نیوز کے مطابق"
     r"|(?:\S+ ){0,7}نامہ نگار (?:\S+ ){0,3}(?:کے مطابق|نے بتایا (?:ہے )?کہ))،? (?!بھی|کے|کی|کا|سے|کو)"
 )
@@ -23,11 +25,11 @@ _OCCASION = re.compile(
     r"|کو(?= بتایا)) (?=(?:کہا|بتایا) (?:ہے |تھا )?کہ )"
 )
 _WEEKDAY = re.compile(
-    r"(?<=(?: نے|میں) )(?:آج )?(?:پیر|سوموار|منگل|بدھ|جمعرات|جمعے|جمعہ|سنیچر|ہفتے"
-    r"|اتوار) (?:کے روز|کے دن|کو) (?!ہون|سے|تک|کی|کے|ہی|بھی)"
+    r"(?:^|(?<=(?: نے|میں) ))(?:آج )?(?:پیر|سوموار|منگل|بدھ|جمعرات|جمعے|جمعہ|سنیچر|ہفتے"
+    r"|اتوار) (?:کے روز|کے دن|کو) (?!سے|تک|کی|کے|ہی|بھی|(?:\S+ ){0,5}\S*(?:وال[ایے]|جاری|شائع|گئ[ےی]|منعقدہ?) )"
 )
 _JOINT = re.compile(
-    rf"(?<!\S)(?:{_VERB})(?=،? (?:اور|جبکہ|جب کہ|(?P<reason>کیونکہ|تاکہ)"
+    rf"(?<!\S)(?:{_VERB})(?=،? (?:اور|جبکہ|جب کہ|(?P<reason>کیوں ?کہ|تاکہ)"
     r"|(?P<explains>جس|جن|جو|جہاں|جسے|جن[ہھ]یں|جن[ہھ]وں)) )"
 )
 # A clause with one of these is waiting for the rest of its sentence.
@@ -52,10 +54,9 @@ _MOST_CHARS = 1000  # past this it is a run of sentences with no stops, and its 
 
 def shortenings(sentence: str, run_on_words: int = 80) -> list[str]:
     """Forms of a normalized sentence, longest first. The first has lost only its ties to the sentence before."""
-    opener = _OPENER.match(sentence)
-    forms = [
-        sentence[opener.end() :] if opener and len(sentence[opener.end() :].split()) >= _FEWEST_WORDS else sentence
-    ]
+    forms = [without_opener(sentence)]
+    if len(_QUOTES.findall(sentence)) % 2 and len(sentence.split()) <= run_on_words:
+        return forms  # cut short, a piece of a quotation would read as the outlet's own statement
     if len(sentence) <= _MOST_CHARS:
         forms.append(_BRACKETS.sub(lambda match: match[0] if _alters(match[0]) else "", forms[0]).strip())
         forms.append(_OCCASION.sub(lambda match: match[0] if _is_clause(match["words"]) else "", forms[-1]))
@@ -64,6 +65,11 @@ def shortenings(sentence: str, run_on_words: int = 80) -> list[str]:
     if len(sentence.split()) > run_on_words:
         forms += [forms[0][: end.end()] + "۔" for end in _RUN_ON_END.finditer(forms[0], _RUN_ON_START, _MOST_CHARS)]
     return sorted(dict.fromkeys(forms), key=len, reverse=True)
+
+
+def without_opener(sentence: str) -> str:
+    opener = _OPENER.match(sentence)
+    return sentence[opener.end() :] if opener and len(sentence[opener.end() :].split()) >= _FEWEST_WORDS else sentence
 
 
 def leans_back(sentence: str) -> bool:

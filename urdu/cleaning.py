@@ -14,11 +14,18 @@ _PLACE = r"[ء-ۓ]+(?: [ء-ۓ]+){0,3}"
 _PLACES = rf"{_PLACE}(?: ?[/،,+] ?{_PLACE}){{0,5}}"
 _STRAY = r"(?:.?[#*] ?|[A-Za-z] |٭ ?)?"  # left by a wire's type codes
 _DATELINE = re.compile(
-    rf"{_STRAY}(?P<place>{_PLACES})?(?P<mark> ?:| ?[—–]| -(?= ))? ?(?:\((?P<credit>[^()]{{2,120}})\))?[ :۔،—–-]*"
+    rf"{_STRAY}(?P<place>{_PLACES})?(?P<mark> ?:| ?[—–…]| -(?= )|(?: ?\.){{3,}})? ?"
+    rf"(?:\((?P<credit>[^()]{{2,120}})\))?[ :۔،—–-]*"
+)
+_MONTHS = "جنوری|فروری|فبروری|مارچ|اپریل|مئی|جون|جولائی|اگس[تٹ]|س[تپ]ٹ?مبر|اکتوبر|اکٹوبر|نومبر|[دڈ]سمبر"
+# India's papers give a place and a day, with no mark after them.
+_DATED = re.compile(
+    rf"(?P<place>[ء-ۓ]+(?: [ء-ۓ]+)?)[ ،۔]{{0,2}}\d\d?[ /؍]{{0,2}}(?:{_MONTHS})"
+    r"(?: ?\((?P<credit>[^()]{2,60})\))?[ :۔،]+"
 )
 _CREDIT = re.compile(
     "ڈیسک|رپور?ٹ|نگار|نمائند|نیوز|بیورو|آنلائن|ایجنسی|پوائنٹ|اخبار|مانیٹرنگ|خصوصی|ویب|روزنامہ|پریسریلیز|رائٹرز|روئٹرز"
-    "|اےپیپی|اےایفپی|ایناینآئی|آئیاینپی|اےایناین|پیپیآئی|یواینپی|اینایناے|^پر$|^اےپی$|^جنگ|سے$"
+    "|اےپیپی|اےایفپی|ایناینآئی|آئیاینپی|اےایناین|پیپیآئی|یواینپی|یواینآئی|اینایناے|^پر$|^اےپی$|^جنگ|سے$"
 )
 
 _READ = "(?:پڑھیں|پڑھیے|پڑھئے|پڑھیئے|دیکھیں|دیکھیے|جانیے|جانیں)"
@@ -86,6 +93,11 @@ def _without_byline(line: str) -> str:
 
 
 def _split_dateline(line: str) -> tuple[str | None, str]:
+    if (dated := _DATED.match(line)) and STOP_WORDS.isdisjoint(split_words(dated["place"])):
+        rest = line[dated.end() :]
+        sure = _names_a_place(dated["place"]) or _CREDIT.search((dated["credit"] or "").replace(" ", ""))
+        if sure and rest[:1].isalpha() and rest.partition(" ")[0] not in POSTPOSITIONS:
+            return dated[0].strip(" :۔،"), rest
     match = _DATELINE.match(line)
     assert match  # every part of the pattern is optional
     place, mark, credit = match["place"] or "", match["mark"], match["credit"]

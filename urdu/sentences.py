@@ -12,7 +12,8 @@ POSTPOSITIONS = frozenset({"نے", "کا", "کی", "کے", "کو", "سے"})
 _CONTINUING = POSTPOSITIONS - {"کی"} | {"اور", "کہ", "میں", "پر"}
 _TITLES = frozenset({"mr", "mrs", "ms", "dr", "prof", "st", "vs", "no", "rs", "jr"})
 
-_STOP = re.compile(r"""[۔؟!?.][۔؟!?.]*(?:[‘’"'”“»)\]]+(?= |$)| [‘’"'”“]+$)?""")
+# Some typists end a sentence with a hyphen, which looks like the Urdu stop.
+_STOP = re.compile(r"""[۔؟!?.][۔؟!?.]*(?:[‘’"'”“»)\]]+(?= |$)| [‘’"'”“]+$)?|-(?<=(?: ہے|ہیں|تھا|تھی|تھے)-)(?= )""")
 _LAST_WORD = re.compile(r"([۔.] ?)?(\w*)$")
 _NEXT_WORD = re.compile(r"( ?)(\w*)([۔.]?)")
 _ANY_WORD = re.compile(r"\w")

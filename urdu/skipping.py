@@ -1,181 +1,174 @@
-"""Where a rewrite may skip words of a sentence, pause or stop, and still say what the sentence says."""
+"""Where a rewrite may leave words out of a clause, and still say what the clause says."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 
-from khulasa.urdu.sentences import LETTER_NAMES
+from khulasa.urdu.names import is_ordinary, is_person, is_place
+from khulasa.urdu.quantities import is_number_word
+from khulasa.urdu.verbs import FINITE, JOINERS, LIGHT_VERBS, OPENS_CLAUSE, QUOTES, ends_clause, word_at, word_set
 
-
-def _set(words: str) -> frozenset[str]:
-    return frozenset(words.split())
-
-
-STOPS = _set("۔ . ؟ ? !")
-PAUSES = _set("، :")
-_FINITE = _set("ہے ہیں تھا تھی تھے تھیں گا گی گے گیا گئی گئے گئیں ہوگیا ہوگئی ہوگئے ہوگا ہوگی کردیا کردی کرلیا کرلی")
-_PERFECTS = _set("کیا کی کیے کئے کیں دیا دی دیے دیئے لیا لی لیے لئے ہوا") | _set(
-    "ہوئی ہوئے رہا رہی رہے کردیے کردیئے کرلیے کرلئے دیں لیں کردیں کرلیں"
+GENITIVES = word_set("کا کی کے")
+POSTPOSITIONS = GENITIVES | word_set("نے کو سے میں پر تک")
+_LEANING = (
+    POSTPOSITIONS | JOINERS | word_set("کہ یا و : کر ہو دے لے جا بھی ہی قبل پہلے بعد بھر سمیت کیلئے کیخلاف یعنی )")
 )
-_STEMS = _set("کر ہو دے لے آ سنا بنا لگا پہنچ بن مل")
-_JOINERS = _set("اور ، , جس جن جو جسے جہاں تو")
-_OPENS_CLAUSE = _set("کہ جبکہ لیکن مگر تاہم بلکہ کیونکہ تاکہ اگر")
-_QUALIFIERS = _set("نہیں نہ مبینہ مشتبہ غیر بغیر سابق سابقہ ممکنہ متوقع خلاف بجائے ناکام جعلی انسداد نائب")
-# A headline leaves these off: `گرفتار` stands for `گرفتار کر لیا گیا`.
-_LIGHT_VERBS = _FINITE | _PERFECTS | _set("کر ہو دے لے سنا کرکے کرتے جا")
-_NOT_YET = _set(
-    "گا گی گے ہوگا ہوگی جائے جائیں سکتا سکتی سکتے سکا سکی سکے نہیں جانے کرنے ہونے دینے لینے والا والی والے تو"
+_QUALIFIERS = word_set("نہیں نہ مبینہ مشتبہ غیر بغیر سابق سابقہ ممکنہ متوقع خلاف بجائے ناکام جعلی انسداد نائب صرف")
+_ADVERBIAL_ENDS = word_set("میں دوران بعد روز ہوئے تحت باعث باوجود کرکے")
+_BEFORE_ON = word_set("موقع اطلاع درخواست ہدایت اپیل کال دعوت مقام")  # with پر, each ends an adverbial
+# A phrase with one of these names a party to the action, a condition or a source.
+_NEEDED = JOINERS | QUOTES | word_set("نے کو مطابق بقول بارے معاملے الزام جواب مقابلے صورت نتیجے ( )")
+_BARRIERS = _NEEDED | _QUALIFIERS | FINITE | OPENS_CLAUSE
+_PARTICIPLES = word_set("والا والی والے موجود واقع ملوث مقیم تعینات مطلوب مشتمل مبتلا")
+_GOVERNORS = (
+    _PARTICIPLES | word_set("جاری شامل قائم سب داخل تعلق زیر دائر درج منعقد منعقدہ سوار قید نامزد") | LIGHT_VERBS
 )
-_BOUND = _set("کا کی کے نے کو")
-_LEANING = _BOUND | _set("سے میں پر تک اور کہ یا ، : کر ہو دے لے جا")
-_HOLDS_NEXT = _QUALIFIERS - {"خلاف", "بجائے", "بغیر"} | LETTER_NAMES - {"کے", "جی", "آئی", "پی", "او"}
-_CIRCUMSTANCES = _set("بعد نتیجے دوران باعث")
-_SPEECH = _set("کہا کہنا بتایا مطابق")
-_BEFORE_ASIDE = _set("نے میں کہ ،")
-_ENDS_ASIDE = _set("میں روز دوران")
-_NO_ASIDE = _set("نے کو مطابق بقول بارے معاملے الزام جواب مقابلے صورت نتیجے اور ، ‘ ’ ' \" ” “ ( )") | _JOINERS
-_GOVERNORS = _set("والا والی والے موجود واقع جاری ملوث شامل مقیم قائم تعینات اضافہ اضافے کمی سب شرکت داخل حصہ بھی ہی")
-_TIME_WORDS = _set("قبل پہلے بعد")
-_ASIDE_WORDS = 8
-_ADVERBIAL_ENDS = _set("میں پر سے دوران بعد روز ہوئے تحت لیے لئے باعث قریب")
-_PHRASE_ENDS = _ADVERBIAL_ENDS | _set("نے کو ، مطابق")
-_FILLERS = _set("ایک یہ اس ان اپنے اپنی اپنا بھی ہی بہت آج معروف مشہور نامور وفاقی صوبائی بڑی بڑا بڑے اہم مزید")
-_TITLES = _set(
-    "صدر وزیر وزیراعظم اعظم اعلیٰ خارجہ خزانہ داخلہ اطلاعات دفاع سربراہ رہنما چیئرمین ترجمان کپتان اداکار اداکارہ "
-    "گلوکار گلوکارہ کرکٹر بولر بیٹسمین جنرل ڈاکٹر سینیٹر جسٹس علامہ مولانا شہر ریاست ضلع صوبہ صوبے علاقے دارالحکومت ملک"
+_TAKE_A_PLACE = word_set("اضافہ اضافے کمی شرکت داخل حصہ شامل توسیع ترمیم تبدیلی تبدیل جمع منتقل دلچسپی مداخلت")
+# Each of these needs the word before it, as in `اس سال`.
+_PERIODS = word_set("سال برس ماہ مہینے ہفتے دن دنوں روز وقت زمانے عرصے مدت حد بار مرتبہ دوسرے ساتھ طرف جانب طرح طور")
+_PRAISE = word_set("معروف مشہور نامور وفاقی")
+_TAKE_PRAISE = word_set("لیے لئے کیلئے کےلیے سے پر میں")  # `آموں کے لیے مشہور`
+_EMPHASIS = word_set("معروف مشہور نامور انتہائی باقاعدہ باضابطہ شاندار بھرپور")
+_FILLERS = _PRAISE | _EMPHASIS | word_set("ایک بھی آج")
+_FILLER_PHRASES = [
+    phrase.split() for phrase in ("گزشتہ روز", "گذشتہ روز", "ایک بار پھر", "باضابطہ طور پر", "حال ہی میں")
+]
+_FORMS_OF_ADDRESS = word_set("جنرل ڈاکٹر مولانا علامہ جسٹس سینیٹر")
+_ROLES = _FORMS_OF_ADDRESS | word_set(
+    "صدر وزیراعظم اعظم خارجہ خزانہ داخلہ اطلاعات دفاع سربراہ رہنما چیئرمین کپتان اداکار اداکارہ گلوکار گلوکارہ کرکٹر "
+    "بولر باؤلر بیٹسمین بیٹر باز ترجمان جج شہری کوچ کھلاڑی سفیر کمشنر بانی مالک ماڈل اسٹار سٹار "
+    "راؤنڈر اوپنر میزبان ہدایتکار صحافی امیر سیکرٹری سیکریٹری اہلیہ"
 )
-_BEFORE_NOUN = _set("والا والی والے کے کی کا قبل")
-_PERIODS = _set("سال برس ماہ مہینے ہفتے دن دنوں روز وقت بار مرتبہ")  # these need the word before them: `اس سال`
-_SKIP_WORDS = 14
+_NOT_IN_TITLES = (_LEANING | _BARRIERS | word_set("ان اس اپنے اپنی")) - word_set("کی کے ( ) سابق سابقہ نائب")
+_AREAS = word_set("شہر ریاست ضلع صوبہ صوبے علاقے دارالحکومت قصبے گاؤں تحصیل")
+_PHRASE_WORDS = 12
+_NAME_WORDS = 4
 
 
-@dataclass(frozen=True, slots=True)
-class Place:
-    """What a headline may do at a word of the article."""
-
-    sentence: int
-    opens: bool  # a phrase may start with it
-    after_agent: bool  # a phrase that starts here has lost its clause's subject
-    closes: bool  # it is the last word of its clause
-    ends: bool  # a headline may stop after it, as the rest of the clause is only light verbs
-    pauses: bool  # a comma may follow it, and then another part of the sentence
-    speaker: bool  # it ends the name of whoever the sentence quotes
-
-
-def places(words: Sequence[str]) -> list[Place]:
-    """`words` has punctuation marks as words of their own."""
-    found, sentence, clause, doubted = [], 0, 0, False
-    for at, word in enumerate(words):
-        before, (after, next_after) = words[at - 1] if at else "", [*words[at + 1 : at + 3], "", ""][:2]
-        closes = _ends_clause(words, at)
-        ends = closes or (word not in _LEANING and _only_verbs_follow(words, at))
-        speaks = after in ("نے", "کے", "کا") and not _SPEECH.isdisjoint(
-            words[at + 2 : at + (16 if after == "نے" else 3)]
-        )
-        place = Place(
-            sentence=sentence,
-            opens=not doubted
-            and word not in _LEANING | _JOINERS
-            and before not in _HOLDS_NEXT
-            and _is_new_phrase(words, at),
-            after_agent="نے" in words[clause:at],
-            closes=closes or (ends and word in _LIGHT_VERBS),
-            ends=ends,
-            pauses=ends or after in ("میں", "کرکے", "کرتے") or (after == "کے" and next_after in _CIRCUMSTANCES),
-            speaker=speaks,
-        )
-        found.append(place)
-        # What follows "it is alleged that" or "if" is no news by itself.
-        unsaid = word in ("کہ", "ہےکہ") and before != "جب" and _SPEECH.isdisjoint(words[max(at - 3, 0) : at])
-        doubted |= unsaid or word == "اگر"
-        if _is_stop(words, at):
-            sentence, doubted = sentence + 1, False
-        if (closes and after != "اور") or word in _OPENS_CLAUSE:
-            clause = at + 1
-    return found
+def skips(words: Sequence[str], last: int, clause: range) -> Iterator[int]:
+    """The places in its clause at which a headline may go on after `last`, apart from the next one."""
+    first = last + 1
+    if first >= clause.stop:
+        return
+    yield from after_fillers(words, first)
+    yield from after_details(words, first)
+    inside = words[first : first + 10]
+    if words[first] == "(" and ")" in inside and (_QUALIFIERS | {"ر", "ریٹائرڈ"}).isdisjoint(inside):
+        yield first + inside.index(")") + 1
+    free = ends_adverbial(words, last) or words[last] == "نے"
+    if free or words[last] in ("کو", "سے", "پر"):
+        yield from (end for end in after_titles(words, first) if not any(map(governs, words[first:end])))
+    if free and "نے" in words[clause.start : clause.stop]:  # or else a phrase may have swallowed the subject
+        yield from after_asides(words, first, clause.stop)
+    if words[last] == "نے":
+        yield from after_descriptions(words, first, clause.stop)
 
 
-def may_skip(words: Sequence[str], last: int, following: int) -> bool:
-    """Whether a headline may leave out the words between these two."""
-    skipped, word = words[last + 1 : following], words[following]
-    if len(skipped) > _SKIP_WORDS or any(_is_barrier(words, at) for at in range(last, following)) or "نے" in skipped:
+def after_details(words: Sequence[str], first: int) -> Iterator[int]:
+    """Where the clause goes on after a town's district, or after the name that follows a title."""
+    if words[first] == "کے" and not _AREAS.isdisjoint(words[first + 1 : first + 3]):
+        if word_at(words, end := _next_postposition(words, first + 1)) == "میں":
+            yield end  # `لاہور [کے علاقے گلبرگ] میں`
+    elif first and ends_office(words, first - 1):
+        end = _next_postposition(words, first + 1)
+        if word_at(words, end) == "نے" or words[end : end + 2] == ["کا", "کہنا"]:  # elsewhere more than a name may go
+            yield end  # `وزیر خزانہ [فلاں] نے`
+
+
+def fillers(words: Sequence[str]) -> Iterator[range]:
+    """The praise and emphasis of a sentence. A summary keeps what a headline also drops: `ایک`, `بھی` and the day."""
+    for first, word in enumerate(words):
+        if word in _EMPHASIS or words[first : first + 3] == ["باضابطہ", "طور", "پر"]:
+            yield from (range(first, end) for end in after_fillers(words, first))
+
+
+def after_fillers(words: Sequence[str], first: int) -> Iterator[int]:
+    before = word_at(words, first - 1)
+    if before in _QUALIFIERS or (words[first] in _PRAISE and before in _TAKE_PRAISE):
+        return iter(())
+    ends = [first + len(phrase) for phrase in _FILLER_PHRASES if words[first : first + len(phrase)] == phrase]
+    if words[first] in _FILLERS and not (words[first] == "ایک" and is_count(word_at(words, first + 1))):
+        ends.append(first + 1)
+    return (end for end in ends if can_open(words, end))
+
+
+def after_titles(words: Sequence[str], first: int) -> Iterator[int]:
+    """Where the name starts, in a phrase such as `پارٹی کے سربراہ فلاں` or `پنجاب کے شہر فلاں`."""
+    for at in range(first, min(first + _PHRASE_WORDS, len(words) - 1)):
+        word = words[at]
+        if word in _NOT_IN_TITLES:
+            return
+        area = word in _AREAS and at > first and word_at(words, _next_postposition(words, at)) == "میں"
+        if (area or (at == first and word in _PRAISE) or ends_title(words, at)) and can_open(words, at + 1):
+            yield at + 1
+
+
+def ends_title(words: Sequence[str], at: int) -> bool:
+    """Whether a person's name is all that follows in the phrase. In `صدر فلاں پارٹی` the office itself goes on."""
+    if words[at] not in _ROLES:
         return False
-    if word == "میں":  # `لاہور کے علاقے ... میں`
-        return skipped[0] == "کے" and len(skipped) <= 5 and _LEANING.isdisjoint(skipped[1:])
-    if word in _LEANING or word in _LIGHT_VERBS or word in _PERIODS or skipped[-1] in _HOLDS_NEXT:
+    name = words[at + 1 : _next_postposition(words, at + 1)]
+    if not 0 < len(name) <= _NAME_WORDS or not _ROLES.isdisjoint(name) or not all(map(str.isalpha, name)):
         return False
-    if skipped == ["کو"]:  # `ملزم گرفتار`
-        return _only_verbs_follow(words, following)
-    if all(other in _FILLERS for other in skipped):
-        return True
-    if words[last] not in _PHRASE_ENDS:
-        return False
-    if _LEANING.isdisjoint(skipped):  # a title or an adjective
-        return len(skipped) <= 3 and _is_new_phrase(words, following)
-    whole_phrase = skipped[-1] in _ADVERBIAL_ENDS and "کو" not in skipped
-    return whole_phrase and not any(map(_governs, words[following : following + 3]))
+    named = [is_person(word) or not is_ordinary(word) for word in name]
+    place = is_place(name[:1]) or is_place(name[:2])
+    return not place and (
+        is_person("".join(name)) or (is_person(name[0]) and 2 * sum(named) >= len(name) > 1) or all(named)
+    )
 
 
-def asides(words: Sequence[str]) -> dict[int, list[int]]:
-    """Phrases of time or place that a full sentence can do without: from the word before each, to the word after."""
-    found: dict[int, list[int]] = {}
-    for before, word in enumerate(words):
-        if word in _BEFORE_ASIDE and words[before + 1 : before + 2] != ["سے"]:
-            # Before the subject is known, a phrase of place may have swallowed it.
-            endings, most = (_ENDS_ASIDE, _ASIDE_WORDS) if word == "نے" else ({"روز"}, 4)
-            for last in range(before + 1, min(before + most, len(words) - 1)):
-                if _is_barrier(words, last) or words[last] in _NO_ASIDE or words[last][0].isdigit():
-                    break
-                ahead = words[last + 1 : last + 5]
-                free = ahead[0] not in _LEANING | _JOINERS | _TIME_WORDS and not any(map(_governs, ahead))
-                if words[last] in endings and last > before + 1 and free:
-                    found.setdefault(before, []).append(last + 1)
-    return found
+def ends_office(words: Sequence[str], at: int) -> bool:
+    """Whether a title that can do without its name ends here."""
+    return words[at] not in _FORMS_OF_ADDRESS and ends_title(words, at)
 
 
-def _is_new_phrase(words: Sequence[str], at: int) -> bool:
-    """Whether the word starts a phrase or follows a title, and so does not cut a name in two."""
-    before = words[at - 1] if at else "۔"
-    if words[at] in _PERIODS:
-        return False
-    return not before.isalpha() or before in _PHRASE_ENDS | _TITLES | _FILLERS | _OPENS_CLAUSE | _FINITE | _BEFORE_NOUN
+def ends_adverbial(words: Sequence[str], at: int) -> bool:
+    before = word_at(words, at - 1)
+    if words[at] == "ہوئے":
+        return before.endswith("تے")
+    return words[at] in _ADVERBIAL_ENDS or (words[at] == "پر" and before in _BEFORE_ON)
 
 
-def _governs(word: str) -> bool:
-    """A verb or participle, which may need the phrase before it: `لاہور میں ہونے والا`."""
-    return word in _GOVERNORS or word in _LIGHT_VERBS - {"کی"} or (len(word) > 3 and word.endswith(("نے", "تے", "ہیں")))
+def after_asides(words: Sequence[str], first: int, stop: int) -> Iterator[int]:
+    """Where the clause goes on after each phrase of time, place or manner from `first` that it can do without."""
+    for last in range(first, min(first + _PHRASE_WORDS, stop - 3) * can_open(words, first)):
+        word = words[last]
+        limits = word[0].isdigit() or word in _PERIODS - {"روز"}  # `2015 میں` and `گزشتہ ہفتے`
+        if limits or word in _BARRIERS or ends_clause(words, last):
+            return
+        if last > first and is_adjunct(words, last, stop):
+            yield last + 1
 
 
-def _is_stop(words: Sequence[str], at: int) -> bool:
-    return words[at] in STOPS and not (words[at] == "." and words[at - 1][-1:].isdigit())
+def after_descriptions(words: Sequence[str], first: int, stop: int) -> Iterator[int]:
+    """Where a counted noun starts after its description: `[چوری کرنے والے] تین ملزمان`. The count keeps it narrow."""
+    for last in range(first, stop - 3):
+        if words[last] in _BARRIERS - {"اور"} or ends_clause(words, last):
+            return
+        if words[last] in _PARTICIPLES and is_count(words[last + 1]):
+            yield last + 1
 
 
-def _ends_clause(words: Sequence[str], at: int) -> bool:
-    after = words[at + 1] if at + 1 < len(words) else ""
-    if _is_stop(words, at) or (after and _is_stop(words, at + 1)):
-        return True
-    compound = words[at - 1] in _STEMS  # `کر دی` and `ہو گئے` end a clause even where its stop is missing
-    if words[at] in _FINITE:
-        attributive = words[at] in ("گئی", "گئے") and not compound and after not in _JOINERS | _FINITE
-        return after not in ("کہ", "تو", "یا") and not attributive
-    if compound and words[at] in _PERFECTS and not words[at].startswith("رہ"):
-        return after not in _NOT_YET | {"گیا", "گئی", "گئے", "جاتا", "جاتی", "جاتے", "جا", "کہ"}
-    return words[at] in _PERFECTS and after in _JOINERS - {"تو"}
+def is_adjunct(words: Sequence[str], last: int, stop: int) -> bool:
+    """Whether an adverbial ends here that the rest of its clause does not need."""
+    needed = words[last] == "میں" and not _TAKE_A_PLACE.isdisjoint(words[last:stop])
+    return ends_adverbial(words, last) and not needed and is_free(words, last + 1)
 
 
-def _is_barrier(words: Sequence[str], at: int) -> bool:
-    """A word that no skip may cross: it closes or opens a clause, or limits what is claimed."""
-    return words[at] in _OPENS_CLAUSE or words[at] in _QUALIFIERS or words[at] in _FINITE or _ends_clause(words, at)
+def can_open(words: Sequence[str], at: int) -> bool:
+    return at < len(words) and not any(words[at] in kind for kind in (_LEANING, _PERIODS, LIGHT_VERBS))
 
 
-def _only_verbs_follow(words: Sequence[str], at: int) -> bool:
-    """Whether the rest of the clause only says that the thing has happened."""
-    if words[at] in _LIGHT_VERBS and (words[at].startswith("رہ") or words[at + 1 : at + 2] not in (["ہے"], ["ہیں"])):
-        return False
-    for place in range(at + 1, min(at + 6, len(words))):
-        if words[place] not in _LIGHT_VERBS or words[place] in _NOT_YET:
-            return False
-        if words[place].startswith("رہ") and words[place - 1] != "جا":  # `شرکت کر رہے ہیں` needs its verb
-            return False
-        if _ends_clause(words, place):
-            return True
-    return False
+def is_free(words: Sequence[str], at: int) -> bool:
+    """Whether what starts here can do without the phrase before it. `لاہور میں ہونے والا` cannot."""
+    return can_open(words, at) and not any(map(governs, words[at : at + 4]))
+
+
+def is_count(word: str) -> bool:
+    return word[:1].isdigit() or is_number_word(word) or word in ("روزہ", "سالہ", "فیصد", "اور")
+
+
+def governs(word: str) -> bool:
+    return (word in _GOVERNORS and word != "کی") or (len(word) > 3 and word.endswith(("نے", "تے", "ہیں")))
+
+
+def _next_postposition(words: Sequence[str], first: int) -> int:
+    return next((at for at in range(first, len(words)) if words[at] in _LEANING or words[at] in FINITE), len(words))

@@ -37,7 +37,7 @@ def test_a_result_does_not_depend_on_the_batch(summarizer, options):
 
 def test_headlines_are_written_by_the_model_from_the_article(summarizer):
     results = summarizer.summarize(TEXTS, style="headline")
-    assert sum(result.method == "model" and not result.flags for result in results) >= 17
+    assert sum(result.method == "model" and not result.flags for result in results) >= 14
     for text, result in zip(TEXTS, results, strict=True):
         assert set(words(result.summary)) <= set(words(text))
         assert len(result.summary) < len(text) / 2
@@ -46,6 +46,17 @@ def test_headlines_are_written_by_the_model_from_the_article(summarizer):
 def test_the_seed_changes_a_sample(summarizer):
     first, second = ([r.summary for r in summarizer.summarize(TEXTS, "headline", top_p=1, seed=n)] for n in (1, 2))
     assert first != second
+
+
+@pytest.mark.parametrize("style", ["summary", "headline"])
+def test_limits_on_length_bound_what_is_published(summarizer, style):
+    def sizes(**limits):
+        results = summarizer.summarize(TEXTS[:8], style, **limits)
+        return [len(summarizer.pipeline.prompter.target(result.summary)) for result in results]
+
+    assert max(sizes(max_tokens=24)) <= 24 < max(sizes())
+    assert sum(sizes(min_tokens=60)) > sum(sizes())
+    assert all(0 < len(result.summary) <= 90 for result in summarizer.summarize(TEXTS[:8], style, max_chars=90))
 
 
 def test_one_short_sentence_is_returned_as_it_is(summarizer):

@@ -121,6 +121,7 @@ def test_whole_sentences_in_any_order_are_an_extract():
     result = assess(SOURCE, f"{SENTENCES[4]} {SENTENCES[0]}")
     assert (result.is_extract, result.support, result.flags) == (True, 1.0, ())
     assert assess(Source(clean("بارش ہوئی\nسڑک کھلی\nاسکول بند رہے")), "بارش ہوئی اسکول بند رہے").is_extract
+    assert assess(SOURCE, SENTENCES[0].rstrip("۔")).is_extract
     assert not assess(SOURCE, SENTENCES[0].partition(" ")[2]).is_extract
 
 
