@@ -13,8 +13,12 @@ from functools import partial
 from pathlib import Path
 
 from khulasa import Summarizer
+from khulasa.engine.choice import Candidate, choose
 from khulasa.ingest.files import read_records
-from khulasa.records.article import Article
+from khulasa.quality.source import Source
+from khulasa.records.article import Article, Style
+from khulasa.urdu.cleaning import clean
+from khulasa.urdu.language import refusal
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -27,13 +31,28 @@ def seconds(work: Callable[[], object]) -> float:
     return statistics.median(times)
 
 
+def plain_share(summarizer: Summarizer, texts: list[str], style: Style) -> float:
+    """The share of a summary's CPU time that cleaning, tokenizing and the checks take."""
+    started = time.process_time()
+    results = summarizer.summarize(texts, style)
+    whole, started = time.process_time() - started, time.process_time()
+    for text, result in zip(texts, results, strict=True):
+        if not refusal(text):
+            source = Source(clean(text))
+            summarizer.pipeline.prompter.prompt(source.story.sentences, style)
+            choose(source, [Candidate(result.summary or "")], (), None)
+    return (time.process_time() - started) / whole
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("articles", type=Path)
     texts = [record.text for record in read_records([parser.parse_args().articles]) if isinstance(record, Article)]
     summarizer = Summarizer()
     for style in ("summary", "headline"):
-        print(f"{style}: {len(texts) / seconds(partial(summarizer.summarize, texts, style)):.1f} articles/s")
+        rate = len(texts) / seconds(partial(summarizer.summarize, texts, style))
+        share = plain_share(summarizer, texts[:100], style)
+        print(f"{style}: {rate:.1f} articles/s, {share:.1%} of it in cleaning, tokenizing and checks")
     for arguments in (["summarize", "-"], ["--help"], ["serve", "--help"]):
         command = [sys.executable, "-m", "khulasa", *arguments]
         run = partial(subprocess.run, command, input=texts[0].encode(), capture_output=True, check=True)

@@ -133,7 +133,10 @@ class Pipeline:
         """Summarize each of `inputs`, and check it against its source."""
         plans = {n: self._plan(inputs[n], decoding) for n, s in enumerate(sources) if not _is_short(s, decoding)}
         prompts = [self.prompter.prompt(own.shown, decoding.style) for own in plans.values()]
-        drafts = dict(zip(plans, self.write(prompts, self.rules(decoding), decoding.seed), strict=True))
+        rules = self.rules(decoding)
+        if self.rewrites and decoding.style == "summary":  # one draft chooses among shorter forms as well as several
+            rules = replace(rules, beams=1)
+        drafts = dict(zip(plans, self.write(prompts, rules, decoding.seed), strict=True))
         results = []
         for number, source in enumerate(sources):
             last_resort = extracts(source.story.sentences, decoding.style)
