@@ -77,18 +77,18 @@ class Int8Arithmetic(FloatArithmetic):
 
     def __init__(self, graph: Graph) -> None:
         super().__init__(graph, np.int8)
-        # Without VNNI, pairs of u8 × s8 products saturate at 16 bits, and activations must make do with 7 bits.
+        # Without VNNI, a pair of u8 × s8 products saturates at 16 bits. Attention then makes do with 7 bits, at which
+        # none can. Weights are seldom large in pairs, so their inputs lose least at a range in between.
         # This probe is folded to a constant on the CPU that loads the graph.
         probe = graph("MatMulInteger", np.full((2, 64), 255, np.uint8), np.full((64, 16), 127, np.int8))
         exact = graph("Equal", graph("ReduceMin", probe, keepdims=0), np.int32(255 * 127 * 64))
-        self._levels = graph("Where", exact, 127.0, 63.0)
-        self._zero = graph.cast(graph("Add", self._levels, 1.0), np.uint8)
+        self._weight_levels, self._levels = (graph("Where", exact, 127.0, fewer) for fewer in (95.0, 63.0))
 
     def linear(self, x: str, matrix: Matrix, turned: bool = False, wide: bool = False) -> str:
         g = self.graph
-        scales = self._row_scales(x)
-        quantized, weight = self._quantized(x, scales, self._zero), self._weight(matrix, turned)
-        return g("com.microsoft.MatMulIntegerToFloat", quantized, weight, scales, self._scales(matrix), self._zero)
+        scales, zero = self._row_scales(x, self._weight_levels), self._zero(self._weight_levels)
+        quantized, weight = self._quantized(x, scales, zero), self._weight(matrix, turned)
+        return g("com.microsoft.MatMulIntegerToFloat", quantized, weight, scales, self._scales(matrix), zero)
 
     def cache(self, x: str) -> Cached:
         g = self.graph
@@ -105,10 +105,10 @@ class Int8Arithmetic(FloatArithmetic):
         assert keys.scales
         g = self.graph
         queries = g("Mul", queries, keys.scales)
-        scales = self._row_scales(queries)
+        scales, zero = self._row_scales(queries, self._levels), self._zero(self._levels)
         blocks = g("Reshape", keys.values, g("Concat", [0, 0, -1], g.size(keys.values, 3), [BLOCK], axis=0))
-        quantized = g("Unsqueeze", self._quantized(queries, scales, self._zero), [2])
-        by_block = g("MatMulInteger", quantized, blocks, self._zero)  # [articles, heads, blocks, beams, BLOCK]
+        quantized = g("Unsqueeze", self._quantized(queries, scales, zero), [2])
+        by_block = g("MatMulInteger", quantized, blocks, zero)  # [articles, heads, blocks, beams, BLOCK]
         product = g("Reshape", g("Transpose", by_block, perm=[0, 1, 3, 2, 4]), [0, 0, 0, -1])
         return g("Mul", g.cast(product, np.float32), scales)
 
@@ -120,9 +120,12 @@ class Int8Arithmetic(FloatArithmetic):
         product = g("MatMulInteger", self._quantized(shares, scales, np.uint8(0)), values.values)
         return g("Mul", g("Mul", g.cast(product, np.float32), scales), values.scales)
 
-    def _row_scales(self, x: str) -> str:
+    def _zero(self, levels: str) -> str:
+        return self.graph.cast(self.graph("Add", levels, 1.0), np.uint8)
+
+    def _row_scales(self, x: str, levels: str) -> str:
         g = self.graph
-        return g("Add", g("Mul", g("ReduceMax", g("Abs", x), [-1]), g("Reciprocal", self._levels)), 1e-20)
+        return g("Add", g("Mul", g("ReduceMax", g("Abs", x), [-1]), g("Reciprocal", levels)), 1e-20)
 
     def _quantized(self, x: str, scales: str, zero: Operand) -> str:
         g = self.graph

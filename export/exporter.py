@@ -31,9 +31,8 @@ def export(checkpoint: Checkpoint, settings: ExportSettings, texts: Sequence[str
         staged = Path(scratch, "new")
         staged.mkdir()
         reference = parity.observe(checkpoint, texts[:_CHECKED_ARTICLES] or parity.PROBES)
-        # GPT-2's last states share a few huge channels, which would leave int8 no levels for the rest.
-        centre = reference.centre if settings.precision == "int8" else None
-        manifest = write_folder(checkpoint, staged, settings.precision, centre)
+        centres = reference.centres if settings.precision == "int8" else {}
+        manifest = write_folder(checkpoint, staged, settings.precision, centres)
         drift = parity.check(reference, staged, manifest)
         if out.exists():
             shutil.move(out, Path(scratch, "old"))

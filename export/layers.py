@@ -11,7 +11,7 @@ from transformers.models.t5.modeling_t5 import T5Attention
 from khulasa.engine.manifest import Heads, Site
 from khulasa.export.arithmetic import FloatArithmetic
 from khulasa.export.graph import Graph
-from khulasa.export.weights import CENTRE_LOGITS, Weights
+from khulasa.export.weights import Weights
 from khulasa.records.errors import KhulasaError
 from khulasa.training.families import Attention, Stack
 
@@ -73,21 +73,15 @@ class Layers:
         return Block(number, self.heads[site][number], *names)
 
     def linear(self, x: str, module: str, wide: bool = False) -> str:
-        return self.biased(self.arithmetic.linear(x, self.weights.linear(module), wide=wide), module + ".bias")
-
-    def biased(self, x: str, name: str | None) -> str:
-        if not name or name not in self.weights:
-            return x
-        return self.graph("Add", x, self.graph.weight(name, self.weights[name].ravel()))
+        product = self.arithmetic.linear(self._centred(x, module), self.weights.linear(module), wide=wide)
+        return self._biased(product, module)
 
     def logits(self, x: str) -> str:
         family, weights = self.family, self.weights
         x = x if family.output_scale == 1 else self.graph("Mul", x, family.output_scale)
         matrix = weights.table(family.embeddings) if weights.tied else weights.linear(family.output)
-        if weights.centre is None:
-            return self.biased(self.arithmetic.linear(x, matrix, turned=weights.tied), family.output_bias)
-        centred = self.graph("Sub", x, self.graph.weight("output.centre", weights.centre))
-        return self.biased(self.arithmetic.linear(centred, matrix, turned=weights.tied), CENTRE_LOGITS)
+        product = self.arithmetic.linear(self._centred(x, family.output), matrix, turned=weights.tied)
+        return self._biased(product, family.output)
 
     def norm(self, x: str, module: str) -> str:
         g = self.graph
@@ -112,9 +106,18 @@ class Layers:
         """The block's own columns of a bias [.., heads, .., ..] that has every head."""
         return bias if len(block.heads) == self.family.heads else self.graph("Gather", bias, block.heads, axis=1)
 
+    def _centred(self, x: str, module: str) -> str:
+        return self.graph("Sub", x, self.weights.centres[module]) if module in self.weights.centres else x
+
+    def _biased(self, x: str, module: str) -> str:
+        if (bias := self.weights.bias(module)) is None:
+            return x
+        name = self.family.output_bias if module == self.family.output else None
+        return self.graph("Add", x, self.graph.weight(name or module + ".bias", bias))
+
     def _attention(self, x: str, layer: str, modules: Attention, block: Block, attend: Attend) -> str:
         if not block.heads:
-            x = self.biased(x, f"{layer}{modules.out}.bias")
+            x = self._biased(x, layer + modules.out)
             return x if self.family.pre_norm else self.norm(x, layer + modules.norm)
         return self._residual(x, layer + modules.norm, lambda x: self.linear(attend(x, block), layer + modules.out))
 

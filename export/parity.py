@@ -10,6 +10,7 @@ from khulasa.engine.backend import Backend, Capacity, Scores, Tokens
 from khulasa.engine.folder import TARGETS
 from khulasa.engine.manifest import Manifest
 from khulasa.engine.runtime import OnnxBackend
+from khulasa.export.centres import observed_centres
 from khulasa.records.errors import KhulasaError
 from khulasa.training.backend import TorchBackend
 from khulasa.training.checkpoint import Checkpoint
@@ -31,19 +32,16 @@ class Reference:
     starts: Sequence[int]
     log_probs: Scores
     tokens: Tokens
-    centre: Scores | None  # the output layer's mean input, where that layer is a module of its own
+    centres: dict[str, Scores]
 
 
 def observe(checkpoint: Checkpoint, texts: Sequence[str]) -> Reference:
     prompter, style = checkpoint.prompter(), next(iter(checkpoint.manifest.styles))
     prompts = sorted((prompter.raw(text, style).tokens[:_PROBE_TOKENS] for text in texts), key=len, reverse=True)
     sources, starts = zip(*map(prompter.split, prompts), strict=True)
-    inputs: list[Scores] = []
-    output = checkpoint.model.get_submodule(checkpoint.family.output)
-    with output.register_forward_hook(lambda _, args, __: inputs.append(args[0].cpu().numpy())):
+    with observed_centres(checkpoint) as centres:
         log_probs, tokens = _trace(TorchBackend(checkpoint.network()), sources, starts)
-    centre = None if checkpoint.family.copies else np.concatenate(inputs).mean(0)
-    return Reference(sources, starts, log_probs, tokens, centre)
+    return Reference(sources, starts, log_probs, tokens, centres)
 
 
 def check(reference: Reference, folder: Path, manifest: Manifest) -> float:

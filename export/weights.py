@@ -1,5 +1,6 @@
 """A checkpoint's weights as a model folder stores them: pruned heads cut out, and matrices at the chosen precision."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +13,6 @@ from khulasa.training.checkpoint import Checkpoint
 from khulasa.training.families import head_channels
 
 Floats = NDArray[np.float32]
-CENTRE_LOGITS = "output.centre_logits"
 _FUSED = ("query", "key", "value")
 
 
@@ -26,16 +26,12 @@ class Matrix:
 
 
 class Weights:
-    def __init__(self, checkpoint: Checkpoint, precision: Precision, centre: Floats | None = None) -> None:
-        """`centre` is a typical input of the output layer. Its logits are worked out here, before any rounding."""
-        self.precision, self.centre = precision, centre
+    def __init__(self, checkpoint: Checkpoint, precision: Precision, centres: Mapping[str, Floats]) -> None:
+        self.precision, self.centres = precision, centres
         self.family = family = checkpoint.family
         self._arrays: dict[str, Floats] = {name: t.cpu().numpy() for name, t in checkpoint.model.state_dict().items()}
         self._matrices: dict[str, Matrix] = {}
         self.tied = np.array_equal(self[family.embeddings + ".weight"], self[family.output + ".weight"])
-        if centre is not None:
-            bias = self[family.output_bias].ravel() if family.output_bias else 0
-            self._arrays[CENTRE_LOGITS] = self[family.output + ".weight"] @ centre + bias
         for site, number, layer, attention in family.attentions():
             kept = head_channels(checkpoint.manifest.heads[site][number], family.head_size)
             inputs, outputs = (0, -1) if family.transposed else (-1, 0)
@@ -61,12 +57,23 @@ class Weights:
         return [layer + name for name in (names if len(names) > 1 else (f"{names[0]}.{part}" for part in _FUSED))]
 
     def linear(self, module: str) -> Matrix:
-        weight = self[module + ".weight"]
-        stored_turned = self.family.transposed and module != self.family.output
-        return self._stored(module + ".weight", weight if stored_turned else weight.T, axis=0)
+        return self._stored(module + ".weight", self._by_input(module), axis=0)
+
+    def bias(self, module: str) -> Floats | None:
+        """With the product of the module's centre in it, if it has one."""
+        name = self.family.output_bias if module == self.family.output else module + ".bias"
+        bias = self[name].ravel() if name and name in self else None
+        if module not in self.centres:
+            return bias
+        product: Floats = self.centres[module] @ self._by_input(module)
+        return product if bias is None else product + bias
 
     def table(self, module: str) -> Matrix:
         return self._stored(module + ".weight", self[module + ".weight"], axis=1)
+
+    def _by_input(self, module: str) -> Floats:
+        weight = self[module + ".weight"]
+        return weight if self.family.transposed and module != self.family.output else weight.T
 
     def _stored(self, name: str, weight: Floats, axis: int) -> Matrix:
         if name not in self._matrices:

@@ -1,7 +1,7 @@
 """Writing a model folder from a checkpoint."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from pathlib import Path
 
@@ -21,9 +21,9 @@ from khulasa.training.checkpoint import Checkpoint
 _PARTS: dict[folders.Part, Callable[[Layers, DTypeLike], None]] = {"encode": build_encode, "step": build_step}
 
 
-def write_folder(checkpoint: Checkpoint, folder: Path, precision: Precision, centre: Floats | None = None) -> Manifest:
+def write_folder(checkpoint: Checkpoint, folder: Path, precision: Precision, centres: Mapping[str, Floats]) -> Manifest:
     """The CUDA provider has no int8 products, and its attention cache is half-precision only."""
-    weights, graphs = Weights(checkpoint, precision, centre), {folders.COPY_GRAPH: Graph()}
+    weights, graphs = Weights(checkpoint, precision, centres), {folders.COPY_GRAPH: Graph()}
     build_copy(graphs[folders.COPY_GRAPH])
     for target in folders.TARGETS:
         for part, build in _PARTS.items():

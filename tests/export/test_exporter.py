@@ -42,6 +42,21 @@ def test_weights_that_overflow_fp16_leave_no_model(tmp_path):
     assert not list((tmp_path / "out").iterdir())
 
 
+def test_a_large_steady_channel_costs_int8_little(tmp_path):
+    checkpoint = load(str(tiny_checkpoint("bart", tmp_path)))
+    for layer in (*checkpoint.model.model.encoder.layers, *checkpoint.model.model.decoder.layers):
+        layer.self_attn_layer_norm.bias.data[0] = 300  # the next blocks read it, and the next norm removes its trace
+        readers = (
+            (layer.encoder_attn.q_proj, layer.encoder_attn.out_proj)
+            if hasattr(layer, "encoder_attn")
+            else (layer.fc1, layer.fc2)
+        )
+        readers[0].weight.data[:, 0] = 0
+        readers[1].bias.data[0] -= 300
+    _, drift = export(checkpoint, ExportSettings(out=tmp_path / "model"))
+    assert drift < 0.1
+
+
 def test_a_graph_that_fails_its_check_leaves_the_earlier_model(tmp_path, monkeypatch):
     checkpoint, settings = (
         load(str(tiny_checkpoint("t5", tmp_path))),
