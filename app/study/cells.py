@@ -124,9 +124,9 @@ def _model(plan: Plan, cell: Cell) -> tuple[Path, float]:
 
 def _training(plan: Plan, cell: Cell) -> TrainSettings:
     study = plan.settings
-    rates = {"learning_rate": rate for system, rate in study.learning_rates.items() if system == cell.system}
+    rate = next((rate for system, rate in study.learning_rates.items() if system == cell.system), None)
     return TrainSettings(
-        **rates | study.training | _WITHOUT.get(cell.without, {}),
+        **({"learning_rate": rate} if rate else {}) | study.training | _WITHOUT.get(cell.without, {}),
         base=getattr(study, cell.system) if cell.system in TRANSFORMERS else cell.system,
         data=[Path(cell.data)],
         out=study.out.resolve() / "models" / cell.name,
