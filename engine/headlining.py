@@ -9,7 +9,7 @@ from khulasa.urdu.headlines import Worth, headlines
 from khulasa.urdu.statements import Sentence
 from khulasa.urdu.words import split_words
 
-_FEWEST_WORDS, _USUAL_WORDS = 4, 14
+_FEWEST_WORDS, _USUAL_WORDS, _MOST_WORDS = 4, 14, 50
 _LENGTH_COST = 0.0005  # in expected ROUGE-1, of the square of the words past the usual
 _WHOLE_COST = 0.25  # of a sentence that has lost nothing
 _WORD_COSTS = (0.24, 0.5)  # the first is about half of the ROUGE-1 that a headline can expect
@@ -25,7 +25,7 @@ def scored_headlines(sentences: Sequence[str], expectation: Expectation, also_sh
     scores, worths = {}, list(map(worth, (*_WORD_COSTS, 1.0) if also_short else _WORD_COSTS))
     for text in (text for text in sentences if not is_fragment(text)):
         for headline in headlines(Sentence(without_opener(text)), worths):
-            if len(words := split_words(headline)) >= _FEWEST_WORDS:
+            if _FEWEST_WORDS <= len(words := split_words(headline)) <= _MOST_WORDS:
                 excess, whole = max(0, len(words) - _USUAL_WORDS), words == words_of(text)
                 scores[headline] = expectation.f1(words) - _LENGTH_COST * excess**2 - _WHOLE_COST * whole
     return scores

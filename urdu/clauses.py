@@ -18,6 +18,7 @@ _OPENER = re.compile(
     r"|(?:\S+ ){0,7}نامہ نگار (?:\S+ ){0,3}(?:کے مطابق|نے بتایا (?:ہے )?کہ))،? (?!بھی|کے|کی|کا|سے|کو)"
 )
 _BRACKETS = re.compile(r" ?\([^()]{1,60}\)")
+_ALTERS = re.compile(r"نہیں|مبینہ|مشتبہ|سوائے|علاوہ|ریٹائرڈ|سابق|فرضی|غیر|\bرض\b")
 # Where or to whom something was said, between the speaker and the verb.
 _OCCASION = re.compile(
     r"(?<= نے )(?P<words>(?:\S+ ){1,12}?)(?:(?:بات|بات چیت|گفتگو|خطاب) کرتے ہوئے|(?:بیان"
@@ -58,9 +59,9 @@ def shortenings(sentence: str, run_on_words: int = 80) -> list[str]:
     if len(_QUOTES.findall(sentence)) % 2 and len(sentence.split()) <= run_on_words:
         return forms  # cut short, a piece of a quotation would read as the outlet's own statement
     if len(sentence) <= _MOST_CHARS:
-        forms.append(_BRACKETS.sub(lambda match: match[0] if _alters(match[0]) else "", forms[0]).strip())
+        forms.append(_BRACKETS.sub(lambda match: match[0] if alters(match[0]) else "", forms[0]).strip())
         forms.append(_OCCASION.sub(lambda match: match[0] if _is_clause(match["words"]) else "", forms[-1]))
-        forms.append(_WEEKDAY.sub("", forms[-1]))
+        forms.append(forms[-1] if " نہیں" in sentence else _WEEKDAY.sub("", forms[-1]))
     forms += [head for form in dict.fromkeys(forms) for head in _heads(form[:_MOST_CHARS])]
     if len(sentence.split()) > run_on_words:
         forms += [forms[0][: end.end()] + "۔" for end in _RUN_ON_END.finditer(forms[0], _RUN_ON_START, _MOST_CHARS)]
@@ -88,6 +89,11 @@ def is_closed(sentence: str) -> bool:
     return sentence.rstrip(_CLOSERS + " ").endswith(tuple(_END))
 
 
+def alters(bracketed: str) -> bool:
+    """Whether these words change what stands before them. One letter names a party's wing, a rank or a blessing."""
+    return len(bracketed.strip("( )")) < 2 or bool(_ALTERS.search(bracketed))
+
+
 def _heads(sentence: str) -> Iterator[str]:
     """The sentence up to each finite verb after which only a further statement or a remark follows."""
     for joint in _JOINT.finditer(sentence):
@@ -99,12 +105,6 @@ def _heads(sentence: str) -> Iterator[str]:
         needed = _POINTS_AHEAD.search(last_clause) if joint["explains"] else joint["reason"] and " نہیں " in last_clause
         if head.count("(") == head.count(")") and not needed:
             yield head + "۔"
-
-
-def _alters(bracketed: str) -> bool:
-    return any(
-        word in bracketed for word in ("نہیں", "مبینہ", "سوائے", "علاوہ", "ر)", "ریٹائرڈ", "سابق", "ص)", "رض)", "ع)")
-    )
 
 
 def _is_clause(words: str) -> bool:

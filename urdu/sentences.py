@@ -13,7 +13,9 @@ _CONTINUING = POSTPOSITIONS - {"کی"} | {"اور", "کہ", "میں", "پر"}
 _TITLES = frozenset({"mr", "mrs", "ms", "dr", "prof", "st", "vs", "no", "rs", "jr"})
 
 # Some typists end a sentence with a hyphen, which looks like the Urdu stop.
-_STOP = re.compile(r"""[۔؟!?.][۔؟!?.]*(?:[‘’"'”“»)\]]+(?= |$)| [‘’"'”“]+$)?|-(?<=(?: ہے|ہیں|تھا|تھی|تھے)-)(?= )""")
+_STOP = re.compile(
+    r"""[۔؟!?.][۔؟!?.]*(?:[‘’"'”“»)\]]+(?= |$)| [‘’"'”“]+$)?|-(?<=(?: ہے|ہیں|تھا|تھی|تھے|دیا|کیا|گیا)-)(?= )"""
+)
 _LAST_WORD = re.compile(r"([۔.] ?)?(\w*)$")
 _NEXT_WORD = re.compile(r"( ?)(\w*)([۔.]?)")
 _ANY_WORD = re.compile(r"\w")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from khulasa.urdu.clauses import alters
 from khulasa.urdu.names import is_ordinary, is_person, is_place
 from khulasa.urdu.quantities import is_number_word
 from khulasa.urdu.verbs import FINITE, JOINERS, LIGHT_VERBS, OPENS_CLAUSE, QUOTES, ends_clause, word_at, word_set
@@ -23,7 +24,11 @@ _GOVERNORS = (
 )
 _TAKE_A_PLACE = word_set("اضافہ اضافے کمی شرکت داخل حصہ شامل توسیع ترمیم تبدیلی تبدیل جمع منتقل دلچسپی مداخلت")
 # Each of these needs the word before it, as in `اس سال`.
-_PERIODS = word_set("سال برس ماہ مہینے ہفتے دن دنوں روز وقت زمانے عرصے مدت حد بار مرتبہ دوسرے ساتھ طرف جانب طرح طور")
+_PERIODS = word_set(
+    "سال برس ماہ مہینے ہفتے دن دنوں روز کل صبح رات وقت زمانے عرصے مدت حد بار مرتبہ دوسرے ساتھ طرف جانب طرح طور"
+)
+# With one of these a clause claims more when it loses a phrase: "did not speak at the meeting", "the first in town".
+_REVERSERS = word_set("نہیں نہ صرف پہلا پہلی واحد")
 _PRAISE = word_set("معروف مشہور نامور وفاقی")
 _TAKE_PRAISE = word_set("لیے لئے کیلئے کےلیے سے پر میں")  # `آموں کے لیے مشہور`
 _EMPHASIS = word_set("معروف مشہور نامور انتہائی باقاعدہ باضابطہ شاندار بھرپور")
@@ -51,7 +56,7 @@ def skips(words: Sequence[str], last: int, clause: range) -> Iterator[int]:
     yield from after_fillers(words, first)
     yield from after_details(words, first)
     inside = words[first : first + 10]
-    if words[first] == "(" and ")" in inside and (_QUALIFIERS | {"ر", "ریٹائرڈ"}).isdisjoint(inside):
+    if words[first] == "(" and ")" in inside and not alters(" ".join(inside[1 : inside.index(")")])):
         yield first + inside.index(")") + 1
     free = ends_adverbial(words, last) or words[last] == "نے"
     if free or words[last] in ("کو", "سے", "پر"):
@@ -84,6 +89,8 @@ def after_fillers(words: Sequence[str], first: int) -> Iterator[int]:
     before = word_at(words, first - 1)
     if before in _QUALIFIERS or (words[first] in _PRAISE and before in _TAKE_PRAISE):
         return iter(())
+    if words[first] not in _PRAISE and not {"نہیں", "نہ"}.isdisjoint(words[first : first + _PHRASE_WORDS]):
+        return iter(())  # "no official word" is not "no word"
     ends = [first + len(phrase) for phrase in _FILLER_PHRASES if words[first : first + len(phrase)] == phrase]
     if words[first] in _FILLERS and not (words[first] == "ایک" and is_count(word_at(words, first + 1))):
         ends.append(first + 1)
@@ -131,7 +138,7 @@ def after_asides(words: Sequence[str], first: int, stop: int) -> Iterator[int]:
     """Where the clause goes on after each phrase of time, place or manner from `first` that it can do without."""
     for last in range(first, min(first + _PHRASE_WORDS, stop - 3) * can_open(words, first)):
         word = words[last]
-        limits = word[0].isdigit() or word in _PERIODS - {"روز"}  # `2015 میں` and `گزشتہ ہفتے`
+        limits = word[0].isdigit() or word in _PERIODS - {"روز", "صبح", "رات"}  # `2015 میں` and `گزشتہ ہفتے`
         if limits or word in _BARRIERS or ends_clause(words, last):
             return
         if last > first and is_adjunct(words, last, stop):
@@ -150,6 +157,7 @@ def after_descriptions(words: Sequence[str], first: int, stop: int) -> Iterator[
 def is_adjunct(words: Sequence[str], last: int, stop: int) -> bool:
     """Whether an adverbial ends here that the rest of its clause does not need."""
     needed = words[last] == "میں" and not _TAKE_A_PLACE.isdisjoint(words[last:stop])
+    needed |= not _REVERSERS.isdisjoint(words[last:stop])
     return ends_adverbial(words, last) and not needed and is_free(words, last + 1)
 
 

@@ -106,6 +106,7 @@ class Sentence:
                 restricted = word_at(words, link) in RELATIVES | _CONDITIONS and word_at(words, link + 1) != "کہ"
                 pointed = restricted and not _POINTERS.isdisjoint(words[start:at])
                 supposed = words[at] in SUBJUNCTIVES and not reported  # a condition with its اگر left out
+                supposed |= word_at(words, link) in ("اگر", "بشرطیکہ")
                 waits = stop < len(words) and (open_conditions > 0 or pointed or supposed)
                 yield self._clause(range(start, stop), None if waits else at, stands and not doubted, follows, reported)
                 doubted |= waits

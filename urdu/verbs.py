@@ -47,7 +47,7 @@ def ends_clause(words: Sequence[str], at: int) -> bool:
     before, word, after = word_at(words, at - 1), words[at], word_at(words, at + 1)
     if not after or (after in QUOTES and QUOTES.issuperset(words[at + 1 :])):
         return True
-    if after in _GOES_ON:
+    if after in _GOES_ON or after.startswith("ہے"):
         return False
     joined = after in JOINERS or after in OPENS_CLAUSE or after in QUOTES
     joined |= after == "وہ" and word != "کی" and before not in ("", "کہ", "،")  # a stop is missing
