@@ -214,7 +214,8 @@ class _Copier:
         best, chosen = _top(
             g, g("ScatterElements", from_vocabulary, tokens, from_article, axis=1, reduction="add"), candidates
         )
-        return [g("Log", g("Max", best, 1e-30)), chosen]
+        # In float32, Log rounds a tensor's last few values in another way, so a result would depend on its batch.
+        return [g.cast(g("Log", g.cast(g("Max", best, 1e-30), np.float64)), np.float32), chosen]
 
     def _shift(self, x: str) -> str:
         g = self.layers.graph

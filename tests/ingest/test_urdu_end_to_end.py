@@ -15,6 +15,7 @@ import pytest
 
 from khulasa import Summarizer
 from khulasa.cli import main
+from khulasa.engine.choice import Candidate
 from khulasa.engine.rows import summarize_records
 from khulasa.engine.settings import Decoding
 from tests.serving.test_http_api import client
@@ -168,7 +169,7 @@ def test_what_is_not_urdu_is_rejected_with_its_cause(results):
     ],
 )
 def test_the_guard_stands_between_the_decoder_and_the_command_line(tmp_path, capsys, monkeypatch, written, outcome):
-    monkeypatch.setattr("khulasa.engine.spelling.Speller.texts", lambda *_: [written])  # whatever the decoder chose
+    monkeypatch.setattr("khulasa.engine.plan.Rewriting.candidates", lambda *_: [Candidate(written)])
     (tmp_path / "news.txt").write_text(STORY, encoding="utf-8")
     assert main(["summarize", str(tmp_path / "news.txt"), "--style", "headline", "--beams", "1"]) == 0
     row = SimpleNamespace(**json.loads(capsys.readouterr().out))
