@@ -66,9 +66,8 @@ def measure(name: str, options: argparse.Namespace) -> dict[str, object]:
     texts, ours_folder, peer_folder = prepare(work, options.work, options.articles)
     ours = Side("khulasa", ours_folder("int8"), device=options.device)
     if work.peer == "transformers":
-        peer, peer_texts = Side("transformers", Path(work.checkpoint), batch=4, device=options.device), texts[:8]
+        peer = Side("transformers", Path(work.checkpoint), batch=4, device=options.device)
     else:
-        peer_texts = texts
         peer = best_peer(
             lambda workers, size: Side("ctranslate2", peer_folder(), workers, size, options.device),
             work,
@@ -77,7 +76,7 @@ def measure(name: str, options: argparse.Namespace) -> dict[str, object]:
         )
     runners = Runner(ours, work), Runner(peer, work)
     runners[0].run(texts[:2]), runners[1].run(texts[:2])
-    rounds = [(runners[0].run(texts), runners[1].run(peer_texts)) for _ in range(options.rounds)]
+    rounds = [(runners[0].run(texts), runners[1].run(texts)) for _ in range(options.rounds)]
     rates = [statistics.median(turns[side][0] for turns in rounds) for side in (0, 1)]
     row = {
         "row": name,

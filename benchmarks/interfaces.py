@@ -1,9 +1,10 @@
 """Time and peak memory of every interface, on one article and on many, and on very short and very long ones.
 
-    python -m benchmarks.interfaces ARTICLES [--count 10000] [--beams 4] [--only python http ...]
+    python -m benchmarks.interfaces ARTICLES [--count 10000] [--only python http ...]
 
-ARTICLES needs headlines. Commands are timed from a cold start; HTTP and the stream, on a service that is running.
-Memory is the sum over all processes, without the Kafka broker.
+ARTICLES needs headlines, which stand in for reference summaries. All settings are the defaults, but for a short
+`prune`. Commands are timed from a cold start; HTTP and the stream, on a service that is running. Memory is the sum
+over all processes, without the Kafka broker.
 """
 
 import argparse
@@ -32,7 +33,7 @@ from tests.brokers.server import free_ports
 
 _PYTHON = (
     "import json, sys, khulasa; texts = [json.loads(line)['text'] for line in open(sys.argv[1], 'rb')]; "
-    "khulasa.Summarizer().summarize(texts, 'headline', int(sys.argv[2]))"
+    "khulasa.Summarizer().summarize(texts)"
 )
 _COMMANDS = ("python", "summarize", "report", "ray-data", "evaluate", "export", "prune")
 _REQUEST_ARTICLES, _CLIENTS = 100, 2
@@ -47,18 +48,18 @@ def inputs(articles: list[Article], count: int) -> dict[str, list[Article]]:
     return {"1 article": many[:1], f"{count:,} articles": many, f"{count:,} of 8 words": short, **long}
 
 
-def command(name: str, file: Path, beams: int) -> list[str]:
-    decoding, rows, out = ["--style", "headline", "--beams", beams], file.with_suffix(".parquet"), file.with_suffix("")
+def command(name: str, file: Path) -> list[str]:
+    rows, out = file.with_suffix(".parquet"), file.with_suffix("")
     small = ["--ratio", 0.4, "--validation-articles", 8, "--gradient-examples", 24, "--min-support", 0]
     arguments = {
-        "summarize": ["summarize", file, *decoding, "--out", rows],
+        "summarize": ["summarize", file, "--out", rows],
         "report": ["report", rows, "--out", f"{out}.html"],
-        "ray-data": ["summarize", file, *decoding, "--ray", "local", "--out", f"{out}-ray.parquet"],
-        "evaluate": ["evaluate", file, *decoding],
+        "ray-data": ["summarize", file, "--ray", "local", "--out", f"{out}-ray.parquet"],
+        "evaluate": ["evaluate", file],
         "export": ["export", "bundled", "--data", file, "--vocabulary", 8000, "--out", f"{out}-model"],
         "prune": ["prune", "bundled", "--data", file, *small, "--out", f"{out}-pruned"],
     }
-    chosen = ["-c", _PYTHON, file, beams] if name == "python" else ["-m", "khulasa", *arguments[name]]
+    chosen = ["-c", _PYTHON, file] if name == "python" else ["-m", "khulasa", *arguments[name]]
     return [sys.executable, *map(str, chosen)]
 
 
@@ -82,19 +83,19 @@ def measured(interface: str, label: str, root: psutil.Process) -> Iterator[None]
     print(f"{interface:10} {label:20} {time.perf_counter() - started:8.2f} s {memory}", flush=True)
 
 
-def time_commands(names: list[str], sets: dict[str, list[Article]], folder: Path, beams: int) -> None:
+def time_commands(names: list[str], sets: dict[str, list[Article]], folder: Path) -> None:
     for number, (label, articles) in enumerate(sets.items()):
         file = folder / f"{number}.jsonl"
         file.write_text("".join(json.dumps(_fields(article)) + "\n" for article in articles))
         for name in (name for name in names if name != "prune" or len(articles) >= _FEWEST_TO_PRUNE):
-            process = psutil.Popen(command(name, file, beams), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+            process = psutil.Popen(command(name, file), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
             with measured(name, label, process):
                 errors = process.communicate()[1]
             if process.returncode:
                 raise RuntimeError(errors.decode())
 
 
-def time_service(names: list[str], sets: dict[str, list[Article]], folder: Path, beams: int) -> None:
+def time_service(names: list[str], sets: dict[str, list[Article]], folder: Path) -> None:
     (port,) = free_ports(1)
 
     def post(articles: list[Article]) -> None:
@@ -113,7 +114,7 @@ def time_service(names: list[str], sets: dict[str, list[Article]], folder: Path,
     with Broker(str(folder)) as broker:
         rig = Rig(broker, folder, [])
         ways: dict[str, Callable[[list[Article]], None]] = {"http": over_http, "stream": partial(over_kafka, rig)}
-        with rig.serving("--style", "headline", "--beams", str(beams), "--port", str(port)) as service:
+        with rig.serving("--port", str(port)) as service:
             for name in names:
                 ways[name](next(iter(sets.values())))  # the group is joined, and the libraries are loaded
                 for label, articles in sets.items():
@@ -122,23 +123,22 @@ def time_service(names: list[str], sets: dict[str, list[Article]], folder: Path,
 
 
 def _fields(article: Article) -> dict[str, str | None]:
-    return {"id": article.id, "text": article.text, "headline": article.headline}
+    return {"id": article.id, "text": article.text, "summary": article.headline}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("articles", type=Path)
     parser.add_argument("--count", type=int, default=10_000)
-    parser.add_argument("--beams", type=int, default=4)
     every = [*_COMMANDS, "http", "stream"]
     parser.add_argument("--only", nargs="+", choices=every, default=every, help="report needs summarize before it")
     options = parser.parse_args()
     articles = [each for each in read_records([options.articles]) if isinstance(each, Article) and each.headline]
     sets = inputs(articles, options.count)
     with tempfile.TemporaryDirectory() as folder:
-        time_commands([name for name in options.only if name in _COMMANDS], sets, Path(folder), options.beams)
+        time_commands([name for name in options.only if name in _COMMANDS], sets, Path(folder))
         if served := [name for name in options.only if name not in _COMMANDS]:
-            time_service(served, sets, Path(folder), options.beams)
+            time_service(served, sets, Path(folder))
 
 
 if __name__ == "__main__":

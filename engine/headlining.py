@@ -11,7 +11,7 @@ from khulasa.urdu.words import split_words
 
 _FEWEST_WORDS, _USUAL_WORDS, _MOST_WORDS = 4, 14, 50
 _LENGTH_COST = 0.0005  # in expected ROUGE-1, of the square of the words past the usual
-_WHOLE_COST = 0.25  # of a sentence that has lost nothing
+_WHOLE_COST = 0.32  # of a sentence that has lost nothing
 _WORD_COSTS = (0.24, 0.5)  # the first is about half of the ROUGE-1 that a headline can expect
 
 

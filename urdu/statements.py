@@ -130,7 +130,7 @@ class Sentence:
                     if at > agent and words[at + 1 : at + 1 + len(doing)] == doing
                 }
         if verb is not None:
-            ends = range(verb - is_spare_auxiliary(words, verb), span.stop)
+            ends = range(verb - is_spare_auxiliary(words, verb, agent is not None), span.stop)
         return Clause(span, stands, follows, reported, ends, agent, predicate, deeds)
 
     def _reports(self, start: int, at: int) -> bool:

@@ -27,6 +27,7 @@ _OTHER_VERBS = word_set(
 ) - {"آئی"}  # which is also the letter I
 SUBJUNCTIVES = word_set("جائے جائیں کریں کرے")
 _GLUED = ("کردیا", "کرلیا", "کردیاہے")  # typed with no space before
+_PERFECT_ENDINGS = ("ایا", "دیا", "لیا", "رائی", "نائی", "گائی", "تائی", "ھائی", "دی", "لی", "الا")
 _STEMS = word_set("کر ہو دے لے آ سنا بنا لگا پہنچ بن مل")
 _PASSIVES = word_set("گیا گئی گئے گئیں")
 _NOT_YET = word_set(
@@ -69,12 +70,13 @@ def is_verb(words: Sequence[str], at: int) -> bool:
     return known and word_at(words, at - 1) != "کے"
 
 
-def is_spare_auxiliary(words: Sequence[str], at: int) -> bool:
+def is_spare_auxiliary(words: Sequence[str], at: int, has_agent: bool) -> bool:
     """Whether the verb before it is whole without it: `کر دیا ہے` is, but `کر لی ہیں` and `کر رہا ہے` are not."""
     verb = word_at(words, at - 1)
     adjective = verb.startswith("ہو") and verb[2:] in ("ا", "ئی", "ئے")  # `بنا ہوا ہے` is a state
     plural = words[at] == "ہیں" and verb.endswith("ے")
-    return verb in _DONE and not adjective and word_at(words, at - 2) != "کے" and (words[at] == "ہے" or plural)
+    done = verb in _DONE or (has_agent and verb.endswith(_PERFECT_ENDINGS))  # only a perfect takes نے
+    return done and not adjective and word_at(words, at - 2) != "کے" and (words[at] == "ہے" or plural)
 
 
 def has_happened(verbs: Sequence[str]) -> bool:
