@@ -48,6 +48,8 @@ _OWN_VOICE = re.compile(r"(?<!\w)(?:ہم|ہمیں|ہمار[ایے]|مجھے|می
 _SPEECH = re.compile(r"(?<!\S)(?:کہا|کہنا|بتایا|کہتے|کہتی|لکھا|مطابق|بقول)(?!\w)")
 # Some outlets' feeds have no stops at all. There a finite verb is the only sign of a sentence's end.
 _RUN_ON_END = re.compile(rf"(?<!\S)(?:{_VERB})(?= (?!(?:{_VERB}|کہ|تو|یا|جو|جس|جن|نہیں|جا\S*) )\S+ )")
+# A condition or a reason, with no more than its own verb after it.
+_WAITS = re.compile(rf"(?<!\S)(?:اگر|اگرچہ|چونکہ)(?: (?!(?:{_VERB}) )\S+)*(?: (?:{_VERB}))+$")
 _RUN_ON_START = 40  # characters
 _FEWEST_WORDS = 6
 _MOST_CHARS = 1000  # past this it is a run of sentences with no stops, and its clauses cannot be told apart
@@ -64,7 +66,8 @@ def shortenings(sentence: str, run_on_words: int = 80) -> list[str]:
         forms.append(forms[-1] if " نہیں" in sentence else _WEEKDAY.sub("", forms[-1]))
     forms += [head for form in dict.fromkeys(forms) for head in _heads(form[:_MOST_CHARS])]
     if len(sentence.split()) > run_on_words:
-        forms += [forms[0][: end.end()] + "۔" for end in _RUN_ON_END.finditer(forms[0], _RUN_ON_START, _MOST_CHARS)]
+        heads = (forms[0][: end.end()] for end in _RUN_ON_END.finditer(forms[0], _RUN_ON_START, _MOST_CHARS))
+        forms += [head + "۔" for head in heads if not _WAITS.search(head)]
     return sorted(dict.fromkeys(forms), key=len, reverse=True)
 
 

@@ -6,7 +6,7 @@ from itertools import takewhile
 
 from khulasa.urdu.names import common_words, is_ordinary, is_person, is_place
 from khulasa.urdu.normalization import normalize
-from khulasa.urdu.sentences import LETTER_NAMES, POSTPOSITIONS, lines, split_line
+from khulasa.urdu.sentences import CASE_MARKERS, LETTER_NAMES, lines, split_line
 from khulasa.urdu.words import STOP_WORDS, split_words
 
 _DATELINE_LINES = 3  # a headline or a byline may come first
@@ -96,7 +96,7 @@ def _split_dateline(line: str) -> tuple[str | None, str]:
     if (dated := _DATED.match(line)) and STOP_WORDS.isdisjoint(split_words(dated["place"])):
         rest = line[dated.end() :]
         sure = _names_a_place(dated["place"]) or _CREDIT.search((dated["credit"] or "").replace(" ", ""))
-        if sure and rest[:1].isalpha() and rest.partition(" ")[0] not in POSTPOSITIONS:
+        if sure and rest[:1].isalpha() and rest.partition(" ")[0] not in CASE_MARKERS:
             return dated[0].strip(" :۔،"), rest
     match = _DATELINE.match(line)
     assert match  # every part of the pattern is optional
@@ -105,7 +105,7 @@ def _split_dateline(line: str) -> tuple[str | None, str]:
     if not (STOP_WORDS - {"دی", "لی"}).isdisjoint(place_words) or _READ_ALSO.match(line):
         return None, line
     rest = line[match.end() :]
-    if credit and rest.partition(" ")[0] not in POSTPOSITIONS and _is_credit(credit, place_words):
+    if credit and rest.partition(" ")[0] not in CASE_MARKERS and _is_credit(credit, place_words):
         return f"{place} ({credit.strip()})".strip(), rest
     if mark and _names_a_place(place):
         return place, line[match.end("mark") :].lstrip(" :۔-")

@@ -10,6 +10,7 @@ from khulasa.urdu.predicates import CASUALTIES, DOERS, EVENTS, STATES, TAKEN
 from khulasa.urdu.skipping import (
     GENITIVES,
     POSTPOSITIONS,
+    SOME,
     after_descriptions,
     after_fillers,
     after_titles,
@@ -25,6 +26,9 @@ from khulasa.urdu.verbs import OPENS_CLAUSE, QUOTES, RELATIVES, word_at
 
 _CAUSES = (["کے", "بعد"], ["کے", "باعث"], ["کے", "دوران"], ["کے", "نتیجے", "میں"])
 _LINKS = RELATIVES | OPENS_CLAUSE - {"اگر"} | {"اور", "جب"}
+# No headline opens after one of these.
+_STAYS = RELATIVES | QUOTES | {"کو", "یہ", "وہ", "(", "مبینہ", "نہیں", "خلاف", "اگر"}
+_GIVEN = ("جاری", "پیش", "ارسال", "فروخت", "موصول")  # with these, کو marks who receives
 _OBJECT_REACH = 3  # words between a کو that may be left out and its predicate
 _KEPT = 4  # ways to finish from each state
 
@@ -98,7 +102,7 @@ class _Grammar:
         subject = clause.agent if clause.agent is not None else self._late_subject(clause)
         for at in range(first + 1, stop):
             before = words[at - 1]
-            if before in ("کو", "(", "مبینہ", "نہیں", "خلاف", "اگر") or before in RELATIVES or before in QUOTES:
+            if before in _STAYS or (before in SOME and clause.agent is None):
                 return
             known = clause.agent is not None or at <= subject or (is_person(words[at]) and before != "میں")
             if before == "نے" or (known and is_adjunct(words, at - 1, stop) and not words[at - 2][-1].isdigit()):
@@ -142,7 +146,8 @@ class _Grammar:
         predicate = goal or clause.predicate or 0
         marked = word_at(words, last + 1) == "کو" and not words[last].endswith(("وں", "ے"))
         near = 1 < predicate - last <= 1 + _OBJECT_REACH and words[predicate] in STATES
-        if marked and near and not (state.has_agent or state.joined):  # `ملزم گرفتار`
+        receives = words[predicate] in _GIVEN and words[predicate - 1] not in POSTPOSITIONS
+        if marked and near and not (receives or state.has_agent or state.joined):  # `ملزم گرفتار`
             yield " " + words[last + 2], self._read(state._replace(goal=predicate), last + 2)
 
     def _stopped(self, state: _State, clause: Clause) -> Iterator[_Move]:
@@ -155,7 +160,9 @@ class _Grammar:
             if not state.paused and last in clause.deeds:
                 yield from self._opened(fresh, clause, clause.deeds[last], "،")
             elif not state.paused and (after := self._sentence.clause_of(clause.span.stop)) and after.follows:
-                yield from self._opened(fresh, after, after.span.start, "،")
+                shares_agent = after.agent is None and words[after.span.start - 1] == "اور"
+                if state.goal is None or not shares_agent:
+                    yield from self._opened(fresh, after, after.span.start, "،")
         elif last in clause.deeds and state.has_agent and state.has_object and words[last] in STATES:
             done = " کر لیا" if words[last] in TAKEN else " کر دیا"
             yield from self._ended(state, " دے دیا" if words[last + 1] == "دیتے" else done)

@@ -8,8 +8,8 @@ LETTER_NAMES = frozenset(
     "اے بی سی ڈی ای ایف جی ایچ آئی جے کے ایل ایم این او پی کیو آر ایس ٹی یو وی ڈبلیو ایکس وائی زیڈ".split()  # noqa: SIM905
 )
 # No sentence starts with one of these, and none ends with one of the second set.
-POSTPOSITIONS = frozenset({"نے", "کا", "کی", "کے", "کو", "سے"})
-_CONTINUING = POSTPOSITIONS - {"کی"} | {"اور", "کہ", "میں", "پر"}
+CASE_MARKERS = frozenset({"نے", "کا", "کی", "کے", "کو", "سے"})
+_CONTINUING = CASE_MARKERS - {"کی"} | {"اور", "کہ", "میں", "پر"}
 _TITLES = frozenset({"mr", "mrs", "ms", "dr", "prof", "st", "vs", "no", "rs", "jr"})
 
 # Some typists end a sentence with a hyphen, which looks like the Urdu stop.
@@ -52,7 +52,7 @@ def split_line(line: str) -> list[str]:
 def _is_wrapped(line: str, following: str) -> bool:
     if line[-1] in "۔؟!?.:":
         return False
-    return line[-1] == "،" or line.rpartition(" ")[2] in _CONTINUING or following.partition(" ")[0] in POSTPOSITIONS
+    return line[-1] == "،" or line.rpartition(" ")[2] in _CONTINUING or following.partition(" ")[0] in CASE_MARKERS
 
 
 def _ends_sentence(line: str, stop: re.Match[str]) -> bool:
@@ -64,7 +64,7 @@ def _ends_sentence(line: str, stop: re.Match[str]) -> bool:
     dot_before, last = before.groups()
     space, following, dot_after = after.groups()
     if stop[0] not in ("۔", "."):  # a question or a cry inside a sentence, as in a film's title
-        return following not in POSTPOSITIONS
+        return following not in CASE_MARKERS
     if last.isdigit():  # 2.5, or the number of an item in a list
         return not ((following[:1].isdigit() and not space) or start == len(last))
     if last.isascii() and last and stop[0] == ".":  # bbc.com, U.S., Dr.
@@ -75,4 +75,4 @@ def _ends_sentence(line: str, stop: re.Match[str]) -> bool:
         return False
     if following in LETTER_NAMES:
         return not (dot_before or dot_after)
-    return not (dot_before or following in POSTPOSITIONS)
+    return not (dot_before or following in CASE_MARKERS)

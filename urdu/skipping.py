@@ -25,12 +25,15 @@ _GOVERNORS = (
 _TAKE_A_PLACE = word_set("اضافہ اضافے کمی شرکت داخل حصہ شامل توسیع ترمیم تبدیلی تبدیل جمع منتقل دلچسپی مداخلت")
 # Each of these needs the word before it, as in `اس سال`.
 _PERIODS = word_set(
-    "سال برس ماہ مہینے ہفتے دن دنوں روز کل صبح رات وقت زمانے عرصے مدت حد بار مرتبہ دوسرے ساتھ طرف جانب طرح طور"
+    "سال برس ماہ مہینے ہفتے دن دنوں روز کل صبح رات وقت زمانے عرصے مدت حد بار مرتبہ دوسرے ساتھ طرف جانب طرح طور زمانہ"
 )
+SOME = word_set("مختلف بعض کچھ چند کئی")
+_LIMITS = SOME | _PERIODS - {"روز", "صبح", "رات"}
 # With one of these a clause claims more when it loses a phrase: "did not speak at the meeting", "the first in town".
 _REVERSERS = word_set("نہیں نہ صرف پہلا پہلی واحد")
 _PRAISE = word_set("معروف مشہور نامور وفاقی")
 _TAKE_PRAISE = word_set("لیے لئے کیلئے کےلیے سے پر میں")  # `آموں کے لیے مشہور`
+_TAKE_ALSO = word_set("آج اب پھر کسی کوئی کہیں کبھی کچھ جب جو")  # with بھی, "today" is "still" and "some" is "any"
 _EMPHASIS = word_set("معروف مشہور نامور انتہائی باقاعدہ باضابطہ شاندار بھرپور")
 _FILLERS = _PRAISE | _EMPHASIS | word_set("ایک بھی آج")
 _FILLER_PHRASES = [
@@ -42,7 +45,7 @@ _ROLES = _FORMS_OF_ADDRESS | word_set(
     "بولر باؤلر بیٹسمین بیٹر باز ترجمان جج شہری کوچ کھلاڑی سفیر کمشنر بانی مالک ماڈل اسٹار سٹار "
     "راؤنڈر اوپنر میزبان ہدایتکار صحافی امیر سیکرٹری سیکریٹری اہلیہ"
 )
-_NOT_IN_TITLES = (_LEANING | _BARRIERS | word_set("ان اس اپنے اپنی")) - word_set("کی کے ( ) سابق سابقہ نائب")
+_NOT_IN_TITLES = (_LEANING | _BARRIERS | word_set("یہ وہ ان اس اپنے اپنی")) - word_set("کی کے ( ) سابق سابقہ نائب")
 _AREAS = word_set("شہر ریاست ضلع صوبہ صوبے علاقے دارالحکومت قصبے گاؤں تحصیل")
 _PHRASE_WORDS = 12
 _NAME_WORDS = 4
@@ -62,7 +65,9 @@ def skips(words: Sequence[str], last: int, clause: range) -> Iterator[int]:
     if free or words[last] in ("کو", "سے", "پر"):
         yield from (end for end in after_titles(words, first) if not any(map(governs, words[first:end])))
     if free and "نے" in words[clause.start : clause.stop]:  # or else a phrase may have swallowed the subject
-        yield from after_asides(words, first, clause.stop)
+        # Only next to its subject is a phrase with a verb of its own seen whole: earlier words may belong to it.
+        ends = after_asides(words, first, clause.stop)
+        yield from (end for end in ends if words[last] == "نے" or not any(map(_is_nonfinite, words[first:end])))
     if words[last] == "نے":
         yield from after_descriptions(words, first, clause.stop)
 
@@ -70,7 +75,10 @@ def skips(words: Sequence[str], last: int, clause: range) -> Iterator[int]:
 def after_details(words: Sequence[str], first: int) -> Iterator[int]:
     """Where the clause goes on after a town's district, or after the name that follows a title."""
     if words[first] == "کے" and not _AREAS.isdisjoint(words[first + 1 : first + 3]):
-        if word_at(words, end := _next_postposition(words, first + 1)) == "میں":
+        end = _next_postposition(words, first + 1)
+        town = any(is_place(words[max(first - size, 0) : first]) for size in (1, 2))  # not `مقتول کے گاؤں`
+        named = town and words[first + 1] not in ("اس", "اسی", "جس")
+        if word_at(words, end) == "میں" and named and _REVERSERS.isdisjoint(words[end:]):
             yield end  # `لاہور [کے علاقے گلبرگ] میں`
     elif first and ends_office(words, first - 1):
         end = _next_postposition(words, first + 1)
@@ -87,12 +95,15 @@ def fillers(words: Sequence[str]) -> Iterator[range]:
 
 def after_fillers(words: Sequence[str], first: int) -> Iterator[int]:
     before = word_at(words, first - 1)
+    if words[first] == "بھی" and before in _TAKE_ALSO:
+        return iter(())
     if before in _QUALIFIERS or (words[first] in _PRAISE and before in _TAKE_PRAISE):
         return iter(())
     if words[first] not in _PRAISE and not {"نہیں", "نہ"}.isdisjoint(words[first : first + _PHRASE_WORDS]):
         return iter(())  # "no official word" is not "no word"
     ends = [first + len(phrase) for phrase in _FILLER_PHRASES if words[first : first + len(phrase)] == phrase]
-    if words[first] in _FILLERS and not (words[first] == "ایک" and is_count(word_at(words, first + 1))):
+    counts = words[first] == "ایک" and (is_count(word_at(words, first + 1)) or _follows_others(words, first))
+    if words[first] in _FILLERS and not counts:
         ends.append(first + 1)
     return (end for end in ends if can_open(words, end))
 
@@ -104,13 +115,14 @@ def after_titles(words: Sequence[str], first: int) -> Iterator[int]:
         if word in _NOT_IN_TITLES:
             return
         area = word in _AREAS and at > first and word_at(words, _next_postposition(words, at)) == "میں"
+        area &= _next_postposition(words, first) - first <= _NAME_WORDS  # a longer phrase may hold the subject
         if (area or (at == first and word in _PRAISE) or ends_title(words, at)) and can_open(words, at + 1):
             yield at + 1
 
 
 def ends_title(words: Sequence[str], at: int) -> bool:
     """Whether a person's name is all that follows in the phrase. In `صدر فلاں پارٹی` the office itself goes on."""
-    if words[at] not in _ROLES:
+    if words[at] not in _ROLES or (words[at] == "اعظم" and word_at(words, at - 1) != "وزیر"):  # it is a name too
         return False
     name = words[at + 1 : _next_postposition(words, at + 1)]
     if not 0 < len(name) <= _NAME_WORDS or not _ROLES.isdisjoint(name) or not all(map(str.isalpha, name)):
@@ -138,7 +150,7 @@ def after_asides(words: Sequence[str], first: int, stop: int) -> Iterator[int]:
     """Where the clause goes on after each phrase of time, place or manner from `first` that it can do without."""
     for last in range(first, min(first + _PHRASE_WORDS, stop - 3) * can_open(words, first)):
         word = words[last]
-        limits = word[0].isdigit() or word in _PERIODS - {"روز", "صبح", "رات"}  # `2015 میں` and `گزشتہ ہفتے`
+        limits = word[0].isdigit() or word in _LIMITS  # `2015 میں`, `گزشتہ ہفتے` and `بعض علاقوں میں`
         if limits or word in _BARRIERS or ends_clause(words, last):
             return
         if last > first and is_adjunct(words, last, stop):
@@ -175,7 +187,17 @@ def is_count(word: str) -> bool:
 
 
 def governs(word: str) -> bool:
-    return (word in _GOVERNORS and word != "کی") or (len(word) > 3 and word.endswith(("نے", "تے", "ہیں")))
+    return (word in _GOVERNORS and word != "کی") or _is_nonfinite(word) or word[1:].endswith("ہیں")
+
+
+def _is_nonfinite(word: str) -> bool:
+    return len(word) > 3 and word.endswith(("نے", "تے"))
+
+
+def _follows_others(words: Sequence[str], at: int) -> bool:
+    """Whether what starts here is one of several, as after `اور` and `ان میں`."""
+    before = (word_at(words, at - 2), word_at(words, at - 1))
+    return before[1] in ("اور", "جبکہ", "،", "سمیت") or before in (("ان", "میں"), ("جن", "میں"), ("میں", "سے"))
 
 
 def _next_postposition(words: Sequence[str], first: int) -> int:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from khulasa.urdu.clauses import is_closed, leans_back
 from khulasa.urdu.predicates import EVENTS, STATES
-from khulasa.urdu.skipping import POSTPOSITIONS, after_asides, can_open, ends_adverbial, governs, is_free
+from khulasa.urdu.skipping import GENITIVES, POSTPOSITIONS, after_asides, can_open, ends_adverbial, governs, is_free
 from khulasa.urdu.verbs import (
     FINITE,
     JOINERS,
@@ -18,6 +18,7 @@ from khulasa.urdu.verbs import (
     has_happened,
     is_spare_auxiliary,
     is_verb,
+    only_marks,
     word_at,
     word_set,
 )
@@ -26,12 +27,14 @@ _MARKS = "،۔:؛؟?!,.\"'‘’“”()"
 _WORD = re.compile(rf" ?(?:(?:[^\s{_MARKS}]|(?<=\d)[.,:،۔](?=\d))+|[{_MARKS}])")
 _MOST_CHARS = 1000  # past this it is a run of sentences with no stops
 _SPEECH = word_set("کہا بتایا کہنا واضح انکشاف اعلان خبردار تصدیق مطالبہ ہدایت اعتراف زور ریمارکس")
+_STANCES = _SPEECH | word_set("دعویٰ دعوی الزام امید یقین خیال خدشہ شبہ لگتا ممکن امکان")
 # What one of these reports may stand without its name.
 _OUTLETS = word_set(
     "نیوز میڈیا رپورٹ رپورٹس تفصیلات اخبار ایجنسی رساں خبررساں سائٹ اعلامیے نوٹیفکیشن شمار پولیس نگار وی"
 )
 _CONDITIONS = word_set("اگر اگرچہ جب چونکہ گو جیسے جتنا جتنی جتنے آیا چاہے")
 _POINTERS = word_set("ایسا ایسی ایسے وہ وہی یہ اس ان اتنا اتنی کوئی کسی پہلا پہلی پہلے واحد نہیں تب")
+_RESUMERS = word_set("وہ وہی اس اسے اسی ان انہیں انھیں وہاں وہیں")
 # After these links a clause has a subject of its own. After the last two, it still needs the clause before.
 _LINKS = [
     link.split()
@@ -59,10 +62,11 @@ class Sentence:
     """`words` has marks as words too, and no final stop. `spaced` has each with the space before it, if any."""
 
     def __init__(self, text: str) -> None:
-        self.spaced: list[str] = _WORD.findall(text[:_MOST_CHARS].rstrip("۔.!- "))
+        self.spaced: list[str] = _WORD.findall(text[:_MOST_CHARS].rstrip("۔.!-، "))
         self.words = [word.strip() for word in self.spaced]
         self.speaker = range(0)
-        self._is_cut = len(text) > _MOST_CHARS or not (is_closed(text) or is_verb(self.words, len(self.words) - 1))
+        closed = is_closed(text) and not text.endswith("...")
+        self._is_cut = len(text) > _MOST_CHARS or not (closed or is_verb(self.words, len(self.words) - 1))
         self.clauses = list(self._clauses())
 
     def clause_of(self, at: int) -> Clause | None:
@@ -90,6 +94,7 @@ class Sentence:
                 continue
             if self._reports(start, at):
                 yield self._clause(range(start, at + 1), None, stands and not doubted, follows, reported)
+                open_conditions += words[at] == "کہ" and words[at - 1] in POSTPOSITIONS - GENITIVES  # `اس بات پر کہ`
                 source = self._source(start, at) if stands and not reported else None
                 if source is None:
                     doubted = True
@@ -99,20 +104,29 @@ class Sentence:
                 continue
             open_conditions += self._leaves_open(start, at)
             if ends_clause(words, at):
-                stop = (
-                    at + 1 + (word_at(words, at + 1) in QUOTES) + QUOTES.issuperset([*words[at + 1 : at + 3], ""][:2])
-                )
-                link = _past_marks(words, stop)
-                restricted = word_at(words, link) in RELATIVES | _CONDITIONS and word_at(words, link + 1) != "کہ"
-                pointed = restricted and not _POINTERS.isdisjoint(words[start:at])
-                supposed = words[at] in SUBJUNCTIVES and not reported  # a condition with its اگر left out
-                supposed |= word_at(words, link) in ("اگر", "بشرطیکہ")
-                waits = stop < len(words) and (open_conditions > 0 or pointed or supposed)
+                stop = self._past_quotes(at + 1)
+                waits = stop < len(words) and (open_conditions > 0 or self._needs_next(start, at, stop, reported))
                 yield self._clause(range(start, stop), None if waits else at, stands and not doubted, follows, reported)
                 doubted |= waits
                 open_conditions = max(open_conditions - 1, 0)
                 start, stands, follows = self._next_start(stop)
                 follows &= not waits
+
+    def _past_quotes(self, at: int) -> int:
+        words = self.words
+        if only_marks(words, at):
+            return len(words)
+        return at + (words[at] in QUOTES) + QUOTES.issuperset([*words[at : at + 2], ""][:2])
+
+    def _needs_next(self, start: int, verb: int, stop: int, reported: bool) -> bool:
+        """Whether a clause that has its verb still says something else without the clause after it."""
+        words = self.words
+        link = word_at(words, at := _past_marks(words, stop))
+        restricted = link in RELATIVES | _CONDITIONS and word_at(words, at + 1) != "کہ"
+        pointed = restricted and not _POINTERS.isdisjoint(words[start:verb])
+        taken_up = at == stop and words[start] in RELATIVES and link in _RESUMERS  # `جو ٹھیک ہے اس کو ...`
+        supposed = words[verb] in SUBJUNCTIVES and not reported  # a condition with its اگر left out
+        return pointed or taken_up or supposed or link in ("اگر", "بشرطیکہ")
 
     def _clause(self, span: range, verb: int | None, stands: bool, follows: bool, reported: bool) -> Clause:
         """`verb` is None where the clause is not true, or not whole, without the next."""
@@ -138,9 +152,15 @@ class Sentence:
         word, before = self.words[at], word_at(self.words, at - 1)
         if word == "مطابق":
             return before == "کے" and "نے" not in self.words[start:at] and at + 1 < len(self.words)
-        if word in ("ہے", "تھا") and before in ("کہنا", "کہا"):  # with its کہ left out
-            return word_at(self.words, at + 1) not in JOINERS | {"کہ", ""}
+        if word in ("ہے", "تھا") and self._lacks_complement(at):  # with its کہ left out
+            return word_at(self.words, at + 1) not in JOINERS | OPENS_CLAUSE and not only_marks(self.words, at + 1)
         return word in ("کہ", "ہےکہ") and before not in ("جب", "جو") and at + 1 < len(self.words)
+
+    def _lacks_complement(self, at: int) -> bool:
+        """`دعویٰ کیا ہے` has yet to say what, and `فتح کا دعویٰ کیا ہے` has said it."""
+        words = self.words
+        stances = (place for place in (at - 1, at - 2) if word_at(words, place) in _STANCES)
+        return any(words[p] in ("کہنا", "خیال") or word_at(words, p - 1) not in GENITIVES for p in stances)
 
     def _source(self, start: int, at: int) -> range | None:
         """Who said what follows, or None where it is a hope, a charge or the words of a bare pronoun."""
@@ -151,13 +171,17 @@ class Sentence:
             return None
         elif "کہنا" in verbs:
             stop = words.index("کہنا", max(at - 3, start)) - 1
+            while stop > start and words[stop] in ("مزید", "یہ", "بھی"):
+                stop -= 1
+            if words[stop] not in GENITIVES:
+                return None
         else:
             stop = next((place for place in range(start, at) if words[place] == "نے"), start)
         occasions = (
             place + 1 for place in range(start, stop - 1) if ends_adverbial(words, place) or words[place] == "کو"
         )
         free = (place for place in occasions if can_open(words, place) and not any(map(governs, words[place:stop])))
-        first = max([start, *free])
+        first = max([start + (words[start] == ")"), *free])
         name = words[first:stop]
         if len(name) > _SPEAKER_WORDS or not {"،", ":", "مطابق"}.isdisjoint(name):  # a caption has run into it
             return None

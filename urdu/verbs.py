@@ -44,9 +44,14 @@ def word_at(words: Sequence[str], at: int) -> str:
     return words[at] if 0 <= at < len(words) else ""
 
 
+def only_marks(words: Sequence[str], first: int) -> bool:
+    """Whether no word is left from here on. A quotation often holds its sentence's stop."""
+    return not any(char.isalnum() for at in range(first, len(words)) for char in words[at])
+
+
 def ends_clause(words: Sequence[str], at: int) -> bool:
     before, word, after = word_at(words, at - 1), words[at], word_at(words, at + 1)
-    if not after or (after in QUOTES and QUOTES.issuperset(words[at + 1 :])):
+    if only_marks(words, at + 1):
         return True
     if after in _GOES_ON or after.startswith("ہے"):
         return False

@@ -51,3 +51,10 @@ def test_pieces_of_quotations_and_questions_are_fragments():
     assert is_fragment("ہم کل واپس آئیں گے۔‘")
     assert is_fragment("کیا بجلی سستی ہو گی؟")
     assert not is_fragment("وزیر نے کہا کہ ’ہم کل واپس آئیں گے۔‘")
+
+
+def test_a_run_on_is_not_cut_between_a_reason_and_its_result():
+    reason = "بلدیہ کے افسروں کا خیال ہے کہ پل کا مسئلہ چونکہ کافی حد تک حل ہو چکا ہے"
+    result = f"{reason} اس لئے سڑک پر کام شروع کر دیا گیا ہے"
+    forms = shortenings(f"{result} مزدور کل سے کام پر آئیں گے", run_on_words=10)
+    assert f"{result}۔" in forms and f"{reason}۔" not in forms
