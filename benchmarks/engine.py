@@ -96,7 +96,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--work", type=Path, required=True, help="A folder for the converted models.")
     parser.add_argument("--rows", nargs="+", choices=ROWS, default=list(ROWS))
-    parser.add_argument("--articles", type=int, default=32)
+    parser.add_argument("--articles", type=int, default=96, help="Several batches for each worker.")
     parser.add_argument("--rounds", type=int, default=2)
     parser.add_argument("--peer-batches", nargs="+", type=int, help="The batch sizes that CTranslate2 is tried at.")
     parser.add_argument("--agreement", nargs="*", default=["t5-beam"], help="The rows to compare with fp32 output.")
