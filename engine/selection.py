@@ -69,10 +69,10 @@ def extracts(sentences: Sequence[str], style: Style) -> Iterator[str]:
     """The last resort: the opening sentences and their shorter forms. Those of a fitting length come first."""
     longest = _LONGEST_WORDS[style]
 
-    def faults(number: int, form: str) -> tuple[bool, ...]:
+    def faults(number: int, form: str) -> tuple[int, ...]:
         size = len(form.split())
-        leans = number > 0 and leans_back(form)
-        return size < _FEWEST_WORDS, size > 2 * longest, is_fragment(form) or leans, number > 0, size > longest
+        leans, excess = number > 0 and leans_back(form), max(size - 2 * longest, 0)
+        return size < _FEWEST_WORDS, excess, is_fragment(form) or leans, number > 0, size > longest
 
     forms = [
         (faults(number, form), form)

@@ -49,7 +49,7 @@ _SPEECH = re.compile(r"(?<!\S)(?:کہا|کہنا|بتایا|کہتے|کہتی|ل
 # Some outlets' feeds have no stops at all. There a finite verb is the only sign of a sentence's end.
 _RUN_ON_END = re.compile(rf"(?<!\S)(?:{_VERB})(?= (?!(?:{_VERB}|کہ|تو|یا|جو|جس|جن|نہیں|جا\S*) )\S+ )")
 # A condition or a reason, with no more than its own verb after it.
-_WAITS = re.compile(rf"(?<!\S)(?:اگر|اگرچہ|چونکہ)(?: (?!(?:{_VERB}) )\S+)*(?: (?:{_VERB}))+$")
+_WAITS = re.compile(rf"(?<!\S)(?:اگر|اگرچہ|چونکہ)(?: (?!(?:{_VERB}|تو) )\S+)*(?: (?:{_VERB}))+$")
 _RUN_ON_START = 40  # characters
 _FEWEST_WORDS = 6
 _MOST_CHARS = 1000  # past this it is a run of sentences with no stops, and its clauses cannot be told apart

@@ -14,7 +14,8 @@ _TITLES = frozenset({"mr", "mrs", "ms", "dr", "prof", "st", "vs", "no", "rs", "j
 
 # Some typists end a sentence with a hyphen, which looks like the Urdu stop.
 _STOP = re.compile(
-    r"""[۔؟!?.][۔؟!?.]*(?:[‘’"'”“»)\]]+(?= |$)| [‘’"'”“]+$)?|-(?<=(?: ہے|ہیں|تھا|تھی|تھے|دیا|کیا|گیا)-)(?= )"""
+    r"""[۔؟!?.][۔؟!?.]*(?:[‘’"'”“»)\]]+(?= |$)| [‘’"'”“]+$)?"""
+    r"""|-(?<=(?: ہے|ہیں|تھا|تھی|تھے|دیا|کیا|گیا|گئی|گئے|[ و]گ[ایے])-)(?= )"""
 )
 _LAST_WORD = re.compile(r"([۔.] ?)?(\w*)$")
 _NEXT_WORD = re.compile(r"( ?)(\w*)([۔.]?)")

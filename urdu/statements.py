@@ -157,8 +157,10 @@ class Sentence:
         return word in ("کہ", "ہےکہ") and before not in ("جب", "جو") and at + 1 < len(self.words)
 
     def _lacks_complement(self, at: int) -> bool:
-        """`دعویٰ کیا ہے` has yet to say what, and `فتح کا دعویٰ کیا ہے` has said it."""
+        """`دعویٰ کیا ہے` has yet to say what, and `فتح کا دعویٰ کیا ہے` and `راز بتایا ہے` have."""
         words = self.words
+        if word_at(words, at - 1) == "بتایا":
+            return word_at(words, at - 2) in POSTPOSITIONS | {"ہوئے", "مزید"}
         stances = (place for place in (at - 1, at - 2) if word_at(words, place) in _STANCES)
         return any(words[p] in ("کہنا", "خیال") or word_at(words, p - 1) not in GENITIVES for p in stances)
 

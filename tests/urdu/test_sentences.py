@@ -54,3 +54,8 @@ def test_chunks_cover_every_sentence_and_always_advance():
         for before, after in zip(found, found[1:], strict=False):  # noqa: RUF007
             assert before.start < after.start and before.stop < after.stop
             assert sum(lengths[after.start : before.stop]) <= overlap
+
+
+@pytest.mark.parametrize("verb", ["ہوگا", "ہو گا", "رہے گی", "ہو گئی", "ہے"])
+def test_a_hyphen_after_a_verb_is_a_stop(verb):
+    assert sentences(f"بازار بند {verb}- اسکول کھلے ہیں-") == [f"بازار بند {verb}-", "اسکول کھلے ہیں-"]
