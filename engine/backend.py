@@ -40,5 +40,6 @@ class Batch(Protocol):
 class Backend(Protocol):
     workers: int  # how many batches to run side by side
     rows: int  # how many beams, over all articles, a batch should hold
+    articles: int  # and the most articles, each of which has caches of its own
 
     def batch(self, capacity: Capacity) -> Batch: ...

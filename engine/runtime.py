@@ -27,6 +27,8 @@ class OnnxBackend:
         # Workers of one thread each beat one worker of several threads.
         self.workers = min(threads, _MOST_WORKERS) if device == "cpu" else 1
         self.rows = 64 if device == "cpu" else 512
+        # A decoder-only model keeps each whole prompt in float caches, four times the size of an int8 cross cache.
+        self.articles = self.rows // (4 if manifest.tokens.start is None else 2)
         self.encode, self.step, self.copy = (
             open_session(folder / name, device, threads - self.workers + 1)
             for name in (graph_name("encode", graphs or device), graph_name("step", graphs or device), COPY_GRAPH)

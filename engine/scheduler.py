@@ -28,7 +28,7 @@ def run(backend: Backend, jobs: Sequence[Job], beams: int, steps: int) -> None:
     waiting = sorted(jobs, key=lambda job: -len(job.source))
     while waiting:
         workers = min(backend.workers, len(waiting))
-        articles = min(max(1, backend.rows // beams), math.ceil(len(waiting) / workers))
+        articles = min(max(1, backend.rows // beams), backend.articles, math.ceil(len(waiting) / workers))
         capacity = Capacity(articles, beams, len(waiting[0].source), steps)
         try:
             _run_workers(backend, deque(waiting), capacity, workers)

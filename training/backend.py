@@ -21,7 +21,7 @@ class TorchBackend:
     workers = 1
 
     def __init__(self, network: Network) -> None:
-        self.network, self.rows = network, 32
+        self.network, self.rows, self.articles = network, 32, 32
 
     def batch(self, capacity: Capacity) -> "TorchBatch":
         return TorchBatch(self.network, capacity)

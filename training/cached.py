@@ -17,7 +17,7 @@ class CachedBackend:
     workers = 1
 
     def __init__(self, network: Network) -> None:
-        self.network, self.rows = network, 32
+        self.network, self.rows, self.articles = network, 32, 32
 
     def batch(self, capacity: Capacity) -> "CachedBatch":
         return CachedBatch(self.network, capacity.beams)

@@ -19,7 +19,7 @@ class Scripted:
     workers = 1
 
     def __init__(self, scripts, most_articles=99):
-        self.scripts, self.rows, self.most_articles = scripts, 32, most_articles
+        self.scripts, self.rows, self.articles, self.most_articles = scripts, 32, 32, most_articles
 
     def batch(self, capacity):
         if capacity.articles > self.most_articles:

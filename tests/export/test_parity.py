@@ -137,3 +137,9 @@ def test_bundled_model_writes_what_its_forward_pass_writes(tmp_path, beams):
     options = SEARCHES["beams"] | {"beams": beams}
     ours = written(Summarizer(tmp_path / "model").pipeline, MIXED, options)
     assert ours == written(torch_pipeline(checkpoint), MIXED, options)
+
+
+def test_a_decoder_only_model_holds_few_prompts_at_a_time(tmp_path):
+    export(load(str(tiny_checkpoint("gpt2", tmp_path))), ExportSettings(out=tmp_path / "model", precision="fp32"))
+    results = Summarizer(tmp_path / "model", threads=1).summarize([MIXED[0]] * 40, beams=1, max_tokens=4, raw=True)
+    assert max(result.batch_size for result in results) == 16 and len({result.summary for result in results}) == 1
