@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from khulasa.urdu.clauses import alters
 from khulasa.urdu.names import is_ordinary, is_person, is_place
 from khulasa.urdu.quantities import is_number_word
+from khulasa.urdu.sentences import CASE_MARKERS
 from khulasa.urdu.verbs import FINITE, JOINERS, LIGHT_VERBS, OPENS_CLAUSE, QUOTES, ends_clause, word_at, word_set
 
 GENITIVES = word_set("کا کی کے")
-POSTPOSITIONS = GENITIVES | word_set("نے کو سے میں پر تک")
+POSTPOSITIONS = CASE_MARKERS | word_set("میں پر تک")
 _LEANING = (
     POSTPOSITIONS | JOINERS | word_set("کہ یا و : کر ہو دے لے جا بھی ہی قبل پہلے بعد بھر سمیت کیلئے کیخلاف یعنی )")
 )
@@ -95,9 +96,8 @@ def fillers(words: Sequence[str]) -> Iterator[range]:
 
 def after_fillers(words: Sequence[str], first: int) -> Iterator[int]:
     before = word_at(words, first - 1)
-    if words[first] == "بھی" and before in _TAKE_ALSO:
-        return iter(())
-    if before in _QUALIFIERS or (words[first] in _PRAISE and before in _TAKE_PRAISE):
+    taken = (words[first] in _PRAISE and before in _TAKE_PRAISE) or (words[first] == "بھی" and before in _TAKE_ALSO)
+    if taken or before in _QUALIFIERS:
         return iter(())
     if words[first] not in _PRAISE and not {"نہیں", "نہ"}.isdisjoint(words[first : first + _PHRASE_WORDS]):
         return iter(())  # "no official word" is not "no word"
@@ -115,7 +115,7 @@ def after_titles(words: Sequence[str], first: int) -> Iterator[int]:
         if word in _NOT_IN_TITLES:
             return
         area = word in _AREAS and at > first and word_at(words, _next_postposition(words, at)) == "میں"
-        area &= _next_postposition(words, first) - first <= _NAME_WORDS  # a longer phrase may hold the subject
+        area = area and _next_postposition(words, first) - first <= _NAME_WORDS  # a longer phrase may hold the subject
         if (area or (at == first and word in _PRAISE) or ends_title(words, at)) and can_open(words, at + 1):
             yield at + 1
 

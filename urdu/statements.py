@@ -116,7 +116,9 @@ class Sentence:
         words = self.words
         if only_marks(words, at):
             return len(words)
-        return at + (words[at] in QUOTES) + QUOTES.issuperset([*words[at : at + 2], ""][:2])
+        if words[at] not in QUOTES:
+            return at
+        return at + 2 if word_at(words, at + 1) in QUOTES else at + 1
 
     def _needs_next(self, start: int, verb: int, stop: int, reported: bool) -> bool:
         """Whether a clause that has its verb still says something else without the clause after it."""
